@@ -13,7 +13,8 @@ from twinlight.archives.replies import parse_votable
 from twinlight.archives.service import BadReply, Service, excerpt
 from twinlight.archives.settings import LabelTable
 from twinlight.curves.columns import Layout
-from twinlight.curves.delimited import coded_text, numbers, read_table
+from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.formats import read_table
 from twinlight.errors import TwinlightError
 
 _TEXT_COLUMNS = ("kic", "class", "provenance")

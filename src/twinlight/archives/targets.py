@@ -13,7 +13,8 @@ from twinlight.archives.settings import CatalogueSettings
 from twinlight.archives.sky import first_within, position_key, unit_vectors
 from twinlight.archives.supernovae import supernovae
 from twinlight.curves.columns import Layout
-from twinlight.curves.delimited import coded_text, numbers, read_table
+from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.formats import read_table
 from twinlight.curves.labels import LABEL_NAMES, complete, tidy_labels
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath

@@ -1,11 +1,16 @@
-"""Which column of a table plays which role, from the names that surveys use."""
+"""Which column of a table plays which role."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from twinlight.errors import TwinlightError
 from twinlight.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd  # slow to import, and the workflow reads these settings
 
 
 class ColumnSettings(Settings):
@@ -21,9 +26,15 @@ class ColumnSettings(Settings):
     flags: str | None = None
 
 
+@lru_cache(4096)
 def plain(name: object) -> str:
     """A name without case, punctuation or a bracketed unit: `Mag Err (mag)` gives `magerr`."""
     return re.sub(r"(?<!log)[(\[].*?[)\]]|[\W_]", "", str(name).casefold())  # but log(g) is logg
+
+
+@lru_cache(256)
+def _keys(names: str) -> list[str]:
+    return [plain(name) for name in names.split()]
 
 
 @dataclass(frozen=True)
@@ -34,19 +45,28 @@ class Layout:
     required: tuple[tuple[str, ...], ...]  # one role of each group
     advice: str
 
+    def key(self, column: str) -> str:
+        """The form in which names are compared."""
+        return plain(column)
+
     def choose(self, found: Iterable[str], overrides: Mapping[str, str]) -> dict[str, list[str]]:
         """The columns that answer to each role's best name; several if a name is repeated."""
-        found = list(found)
+        by_key: dict[str, list[str]] = {}
+        for column in (found := list(found)):
+            by_key.setdefault(self.key(column), []).append(column)
         chosen = {}
         for role, known in self.names.items():
             if overrides.get(role) in found:
                 chosen[role] = [overrides[role]]
-                continue
-            for name in [overrides[role]] if role in overrides else known.split():
-                if matches := [column for column in found if plain(column) == plain(name)]:
-                    chosen[role] = matches
-                    break
-        return chosen
+            elif role in overrides:
+                chosen[role] = by_key.get(self.key(overrides[role]), [])
+            else:
+                chosen[role] = next((by_key[k] for k in _keys(known) if k in by_key), [])
+        return {role: columns for role, columns in chosen.items() if columns}
+
+    def guess(self, table: "pd.DataFrame") -> dict[str, str]:
+        """Roles for the columns of a table with no header, where they leave no doubt."""
+        return {}
 
     def missing(self, chosen: Iterable[str], overrides: Mapping[str, str]) -> list[str]:
         needs = [*((role,) for role in overrides), *self.required]
@@ -65,31 +85,14 @@ class Layout:
         for role, columns in chosen.items():
             if len(columns) > 1:
                 raise TwinlightError(
-                    f"{file} has more than one {role} column {listing}. Remove or rename one."
+                    f"{file} has more than one {role} column {listing}. "
+                    f"{self.advice.format(role)}"
                 )
         return {role: columns[0] for role, columns in chosen.items()}
 
 
 ID_NAMES = (
-    "source_id object_id obj_id star_id target_id masterid kic tic oid id "
-    "source object star target name"
-)
-# Heliocentric times first: 8 minutes matters to a delta Scuti star.
-TIME_SYSTEMS = ("bjd", "hjd", "hmjd", "bkjd", "btjd", "mjd", "jd")
-
-CURVE_LAYOUT = Layout(
-    names={
-        "source_id": ID_NAMES,
-        "band": "band filter filtercode passband bandpass filtername filterid filt flt fid quarter",
-        "time": " ".join(TIME_SYSTEMS) + " time obstime observation_time t",
-        "mag": "mag magnitude",
-        "mag_err": "mag_err mag_error magnitude_error e_mag err_mag dmag sigma_mag mag_unc",
-        "flux": "flux pdcsap_flux",
-        "flux_err": "flux_err flux_error pdcsap_flux_err e_flux dflux flux_unc",
-        "error": "err error sigma uncertainty",
-        "zero_point": "zp zeropoint",
-        "flags": "catflags flags flag quality sap_quality",
-    },
-    required=(("time",), ("mag", "flux")),
-    advice="Rename it, or name it with the setting columns.{0} (embed: --column {0}=NAME).",
+    "source_id object_id dia_object_id obj_id star_id target_id masterid asas_sn_id ztf_id "
+    "kic kepler_id epic tic tic_id oid id source object star target "
+    "star_name object_name source_name target_name name"
 )

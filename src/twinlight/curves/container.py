@@ -1,7 +1,7 @@
 """Many light curves in a few flat arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -27,6 +27,8 @@ class Curves:
         Magnitudes or fluxes, as `kind` says. A missing error is NaN.
     flags : (points,) int64
         The survey's quality bits; zero is clean.
+    problems
+        The files and sources that could not be read, each with the reason.
     """
 
     source_id: np.ndarray
@@ -38,6 +40,7 @@ class Curves:
     flags: np.ndarray
     kind: Kind = "magnitude"
     time_system: str = "unknown"
+    problems: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.source_id)
@@ -79,6 +82,18 @@ class Curves:
             **{name: getattr(self, name)[rows] for name in POINT_COLUMNS},
         )
 
+    def merged(self) -> Self:
+        """One curve for each source and band, in order of both."""
+        source, _ = pd.factorize(self.source_id, sort=True)
+        band, bands = pd.factorize(self.band, sort=True)
+        code = source * len(bands) + band
+        if (np.diff(code) > 0).all():
+            return self
+        order = np.argsort(code, kind="stable")
+        parts, first = self.select(order), np.flatnonzero(np.diff(code[order], prepend=-1))
+        offsets = np.append(parts.offsets[first], parts.offsets[-1])
+        return replace(parts, source_id=parts.source_id[first], band=parts.band[first], offsets=offsets)
+
     def to_frame(self) -> pd.DataFrame:
         """A long table, which `twinlight.read` turns back into these curves."""
         value = "mag" if self.kind == "magnitude" else "flux"
@@ -96,6 +111,22 @@ class Curves:
 
 def offsets_of(lengths: ArrayLike) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def concatenated(parts: Sequence[Curves]) -> Curves:
+    """Curves of one kind, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    systems = {part.time_system for part in parts}
+    return replace(
+        parts[0],
+        offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
+        time_system=systems.pop() if len(systems) == 1 else "mixed",
+        **{
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("source_id", "band", *POINT_COLUMNS)
+        },
+    )
 
 
 def from_points(

@@ -1,67 +1,29 @@
-"""Tables as people save them: Parquet, or text with any common separator and a preamble."""
+"""Text tables as people save them: any common separator, a preamble, and perhaps no header."""
 
 import csv
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from pathlib import Path
+from typing import NamedTuple, TextIO
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from twinlight.curves.columns import Layout
 from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
 
+TEXT_ROLES = {"source_id", "band", "class", "class_mid", "class_broad", "split"}
 _HEADER_SEARCH_LINES = 500
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_TEXT_ROLES = {"source_id", "band", "class", "class_mid", "class_broad", "split"}
-_NO_VALUE = r"(?i)|nan|na|n/a|#n/a|null|none|-+|\?|[+-]?inf(inity)?|[<>].*"  # < and > are limits
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_COMMENT = r"#(\s|#|$)|```|:?-{3,}:?$"  # and a Markdown table's fence and rule
+_FOOTER = re.compile(r"(grand )?total:?|sum|mean|average", re.IGNORECASE)
 
 
-def read_table(
-    source: AnyPath | pd.DataFrame, layout: Layout, overrides: Mapping[str, str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The recognised columns of a table, renamed to their roles, and each role's own name."""
-    if isinstance(source, pd.DataFrame):
-        table = source.reset_index() if any(source.index.names) else source
-        chosen = layout.resolve(table.columns, overrides, describe(source))
-    else:
-        table, chosen = _read_file(Path(source), layout, overrides)
-    return pd.DataFrame({role: table[name] for role, name in chosen.items()}, copy=False), chosen
-
-
-def describe(source: AnyPath | pd.DataFrame) -> str:
-    return "The table" if isinstance(source, pd.DataFrame) else str(source)
-
-
-def _read_file(
-    path: Path, layout: Layout, overrides: Mapping[str, str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    try:
-        with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1"
-        if not is_parquet:
-            return _read_text(path, layout, overrides)
-        chosen = layout.resolve(pq.read_schema(path).names, overrides, path)
-        text = [name for role, name in chosen.items() if role in _TEXT_ROLES]
-        table = pq.read_table(path, columns=list(set(chosen.values())), read_dictionary=text)
-        # A nullable type, since a float would round a 19-digit id.
-        types = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-        return table.to_pandas(ignore_metadata=True, types_mapper=types.get), chosen
-    except UnicodeDecodeError as error:
-        raise TwinlightError(
-            f"{path} is neither Parquet nor UTF-8 text. Save it as 'CSV UTF-8'."
-        ) from error
-    except OSError as error:
-        raise TwinlightError(f"{path} cannot be read: {error.strerror or error}.") from error
-    except (pa.ArrowException, csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise TwinlightError(
-            f"{path} is damaged, or has rows longer than its header ({str(error).strip()}). "
-            "Export it again."
-        ) from error
+class _Shape(NamedTuple):
+    skip: int  # lines before the rows
+    separator: str
+    names: list[str]
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -71,109 +33,104 @@ def _fields(line: str, separator: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def _find_header(
+def _numbers_only(line: str) -> tuple[str, int] | None:
+    """The separator and width of a line that is mostly numbers."""
+    for separator in (";", "\t", "|", " ", ","):  # the comma last, as it may be a decimal one
+        cells = _fields(line, separator)
+        count = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        if count >= max(2, len(cells) / 2) and not line.lstrip().startswith("#"):
+            return separator, len(cells)
+    return None
+
+
+def _find_shape(
     lines: list[str], layout: Layout, overrides: Mapping[str, str]
-) -> tuple[int, str, list[str]]:
-    """The line, separator and names that explain the most columns."""
-    best, best_score = (0, ",", [""]), (False, -1, False, 0)
+) -> tuple[_Shape, bool]:
+    """Where the rows are and what explains the most columns, and whether that is a header."""
+    best, best_score = _Shape(0, ",", [""]), (False, -1, False, 0)
+    previous = ""
     for number, line in enumerate(lines):
+        if numeric := _numbers_only(line):
+            separator, width = numeric
+            if best_score[0]:
+                # ZTF's forced photometry has commas in its header and spaces in its rows.
+                differs = len(_fields(line, best.separator)) == 1 and width == len(best.names)
+                return best._replace(separator=separator) if differs else best, True
+            if len(names := _fields(previous, separator)) == width and previous[0] != "#":
+                return _Shape(number, separator, names), True
+            if best_score[1] < 2:
+                names = [f"col{place + 1}" for place in range(width)]
+                return _Shape(number, separator, names), False
         for separator in _SEPARATORS:
             fields = _fields(line, separator)
+            if separator != "," and len(fields) < 2:
+                continue
             chosen = layout.choose(fields, overrides)
             complete = not layout.missing(chosen, overrides)
             # A title may mention the columns too, but as prose; and the real header comes later.
             score = (complete, len(chosen), separator != " ", number if complete else len(fields))
             if score > best_score:
-                best, best_score = (number, separator, fields), score
-        cells = _fields(line, best[1])
-        is_row = number > best[0] and len(cells) >= len(best[2]) and any(cells)
+                best, best_score = _Shape(number + 1, separator, fields), score
+        cells = _fields(line, best.separator)
+        is_row = number >= best.skip and len(cells) >= len(best.names) and any(cells)
         if best_score[0] and is_row and not line.startswith("#"):
             break
-    return best
+        previous = line if line.strip() else previous
+    return best, True
 
 
-def _read_text(
-    path: Path, layout: Layout, overrides: Mapping[str, str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    with path.open(encoding="utf-8-sig") as file:
-        lines = list(islice(file, _HEADER_SEARCH_LINES))
-        if not "".join(lines).strip():
-            raise TwinlightError(f"{path} is empty.")
-        header_line, separator, names = _find_header(lines, layout, overrides)
-        chosen = layout.resolve(names, overrides, path)
-        text = {names.index(name) for role, name in chosen.items() if role in _TEXT_ROLES}
+def _rows_only(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Without empty rows, comments, the headers of joined files and a row of totals."""
+    lead = 0 if names[0] or len(names) == 1 else 1  # a Markdown table starts with a bar
+    first = table[lead]
+    if pd.api.types.is_numeric_dtype(first) and not first.hasnans:
+        return table
+    keep = table.notna().any(axis=1).to_numpy(copy=True)
+    for column in {0, lead}:
+        codes, distinct = pd.factorize(table[column], use_na_sentinel=False)
+        cells = [str(cell).strip() for cell in distinct]
+        is_row = [not re.match(_COMMENT, cell) and cell != names[lead] for cell in cells]
+        keep &= pd.Series(is_row, dtype=bool).to_numpy()[codes]
+    table = table if keep.all() else table[keep]
+    if len(table) > 1 and _FOOTER.fullmatch(str(table[lead].iloc[-1]).strip()):
+        return table[:-1]
+    return table
+
+
+def text_chunks(
+    file: TextIO, name: object, layout: Layout, overrides: Mapping[str, str], rows: int
+) -> Iterator[tuple[pd.DataFrame, dict[str, str]]]:
+    """A table `rows` at a time, with the name of each role's column."""
+    lines = list(islice(file, _HEADER_SEARCH_LINES))
+    if not "".join(lines).strip():
+        raise TwinlightError(f"{name} is empty.")
+    shape, has_header = _find_shape(lines, layout, overrides)
+
+    def parse(text: set[int], size: int) -> Iterator[pd.DataFrame]:
         file.seek(0)
-        for _ in range(header_line + 1):
+        for _ in range(shape.skip):
             file.readline()
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)  # it would cut long rows
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # `numbers` sorts those out
-            table = pd.read_csv(
-                file,
-                sep=r"\s+" if separator == " " else separator,
-                names=range(len(names)),
-                index_col=False,
-                dtype=dict.fromkeys(text, "str"),
-                keep_default_na=False,
-                na_values=[""],
-                skipinitialspace=True,
-            )
-    keep = table.notna().any(axis=1)
-    if not pd.api.types.is_numeric_dtype(table[0]):  # comments, and headers of joined files
-        first = table[0].astype("str").str.strip()
-        keep &= ~first.str.match(r"#(\s|#|$)") & (first != names[0])
-    return table[keep].set_axis(names, axis=1), chosen
-
-
-def numbers(column: pd.Series, file: object, name: str) -> np.ndarray:
-    """A column as floats, with NaN for blanks, limits and stray text."""
-    if pd.api.types.is_numeric_dtype(column):
-        precision = np.float32 if column.dtype == np.float32 else np.float64
-        return np.asarray(column.to_numpy(precision, na_value=np.nan))
-    text = column.astype("str").fillna("").str.normalize("NFKC").str.strip()
-    text = text.str.replace("\N{MINUS SIGN}", "-")
-    given = ~text.str.fullmatch(_NO_VALUE)
-    with_comma = text[given & text.str.contains(",")]
-    # No magnitude reaches a thousand, so there the comma can only be a decimal one.
-    grouped = with_comma.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")
-    if column.name in ("time", "flux") and len(grouped) and grouped.all():
-        raise TwinlightError(
-            f"{file}: {with_comma.iloc[0]!r} in column {name} could have a decimal or a thousands "
-            "comma. Save the numbers with a decimal point and no grouping."
+        chunks = pd.read_csv(
+            file,
+            sep=r"\s+" if shape.separator == " " else shape.separator,
+            names=range(len(shape.names)),
+            index_col=False,
+            dtype=dict.fromkeys(text, object),
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            low_memory=False,
+            chunksize=size,
         )
-    values = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
-    unread = text[given & values.isna()]
-    misformatted = unread[unread.str.fullmatch(r"[-+\d.,' ]+")]
-    if len(unread) > given.sum() / 2 or len(misformatted) > 0.01 * given.sum():
-        example = (misformatted if len(misformatted) else unread).iloc[0]
-        raise TwinlightError(
-            f"{file}: column {name} holds {example[:60]!r}, which is not a plain number. "
-            "Save it as numbers such as 58123.456, with times in days."
-        )
-    return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
+        while True:
+            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+                if (table := next(chunks, None)) is None:  # the warning is of cutting long rows
+                    return
+            yield _rows_only(table, shape.names).set_axis(shape.names, axis=1)
 
-
-def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A column of ids or names as (codes, sorted distinct strings); a blank is ''."""
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    values = pd.Series(np.asarray(distinct, object))
-    text = values.map(_text).astype("str")
-    largest_exact = 2**24 if column.dtype == np.float32 else 2**53
-    rounded = text.str.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d") | values.map(
-        lambda value: isinstance(value, float) and abs(value) > largest_exact
-    ).astype(bool)
-    if rounded.any():
-        raise TwinlightError(
-            f"{file}: column {name} holds {text[rounded].iloc[0]}, an id that was rounded as a "
-            "number, so sources may have merged. Export the ids as text."
-        )
-    order, names = pd.factorize(text, sort=True)
-    return order[codes], np.asarray(names, object)
-
-
-def _text(value: object) -> str:
-    if isinstance(value, bytes):
-        value = value.decode()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return "" if pd.isna(value) else " ".join(str(value).split())  # no-break spaces too
+    if not has_header and not {"time", "mag", "flux"} & set(overrides):
+        overrides = layout.guess(next(parse(set(), _HEADER_SEARCH_LINES))) | dict(overrides)
+    chosen = layout.resolve(shape.names, overrides, name if has_header else f"{name} (no header)")
+    text = {shape.names.index(own) for role, own in chosen.items() if role in TEXT_ROLES}
+    for table in parse(text, rows):
+        yield table, chosen

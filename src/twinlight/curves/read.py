@@ -1,98 +1,158 @@
-"""A user's long table, one row a measurement, into `Curves`."""
+"""The one gate through which users' light curves come: any tables into `Curves`."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from tqdm import tqdm
 
-from twinlight.curves.columns import CURVE_LAYOUT, TIME_SYSTEMS, ColumnSettings, plain
-from twinlight.curves.container import Curves, offsets_of
-from twinlight.curves.delimited import coded_text, describe, numbers, read_table
+from twinlight.curves.cache import SHARD_POINTS, in_shards
+from twinlight.curves.container import POINT_COLUMNS, Curves, concatenated, offsets_of
+from twinlight.curves.formats import Source, describe, is_path, stem
+from twinlight.curves.listing import list_files
+from twinlight.curves.rows import Columns, Rows, as_flux, overrides_of, read_rows
 from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
-
-_ZTF_BANDS = {prefix + band: band for band in "gri" for prefix in ("z", "ztf", "p48")}
-_NUMBERED_BANDS = {
-    **{column: {"1": "g", "2": "r", "3": "i"} for column in ("fid", "filterid")},
-    "quarter": {str(number): f"Q{number}" for number in range(18)},  # each has its own flux level
-}
-_COMMON_ZERO_POINT = 25.0
-_FULL_JD = 2e6
 
 
-def read(source: AnyPath | pd.DataFrame, columns: Mapping[str, str | None] | None = None) -> Curves:
-    """Read light curves from a long table.
+class Reading:
+    """One pass over some tables. `problems` gains each file or source that cannot be read.
+
+    A lone table that cannot be read is an error instead.
+    """
+
+    def __init__(self, source: Source, columns: Columns = None) -> None:
+        is_several = isinstance(source, list | tuple) or type(source).__name__.endswith("Collection")
+        given = list(source) if is_several else [source]
+        tables = [own for part in given for own in (list_files(part) if is_path(part) else [part])]
+        self.tables = list({str(t) if is_path(t) else id(t): t for t in tables}.values())
+        self.name = describe(given[0]) if len(given) == 1 else f"The {len(given)} inputs"
+        self.overrides = overrides_of(columns)
+        self.problems: dict[str, str] = {}
+
+    def _names(self) -> list[str]:
+        """Ids for tables that give none. I/star.dat and V/star.dat must not become one curve."""
+        stems = Counter(map(stem, self.tables))
+        return [
+            stem(table) if stems[stem(table)] == 1 else str(table) if is_path(table) else f"curve{n}"
+            for n, table in enumerate(self.tables)
+        ]
+
+    def rows(self) -> Iterator[Rows]:
+        seen: dict[str, tuple[str, str]] = {}
+        named = list(zip(self.tables, self._names(), strict=True))
+        for table, name in tqdm(named, "Reading", unit=" files", leave=False, disable=None, delay=1):
+            try:
+                chunks = read_rows(table, self.overrides, name)
+                # Among several, a table counts whole or not at all.
+                for rows in chunks if len(named) == 1 else list(chunks):
+                    if len(named) > 1:
+                        _check_beside_others(rows, seen, describe(table))
+                    self.problems.update(rows.problems)
+                    yield rows
+            except TwinlightError as error:
+                if len(named) == 1:
+                    raise
+                self.problems[name] = str(error)
+
+    def batches(self, points: int = SHARD_POINTS) -> Iterator[Curves]:
+        """About `points` rows at a time, each source whole. Beyond that they wait on disk."""
+        with ExitStack() as stack:
+            spools: dict[str, _Spool] = {}
+            for rows in self.rows():
+                if len(rows.time):
+                    spools.setdefault(rows.kind, _Spool(stack, points)).add(rows.curves())
+            if not spools:
+                example = next(iter(self.problems.values()), "")
+                raise TwinlightError(
+                    f"{self.name} gave no light curve. {example}"
+                    if example
+                    else f"{self.name} has a header but no rows."
+                )
+            for spool in spools.values():
+                for shard in in_shards(spool.curves(), points):
+                    yield shard.merged()
+
+
+def _check_beside_others(rows: Rows, seen: dict[str, tuple[str, str]], file: str) -> None:
+    if not (len(rows.time) or rows.problems):
+        raise TwinlightError(f"{file} has a header but no rows.")
+    own = rows.kind, rows.time_system
+    for source_id in rows.source[1]:
+        if (other := seen.get(source_id, own)) != own:
+            raise TwinlightError(
+                f"{file} gives {source_id} as {own[0]} against {own[1]} times, and an earlier file "
+                f"as {other[0]} against {other[1]}. Convert one, or read them apart."
+            )
+    seen.update(dict.fromkeys(rows.source[1], own))
+
+
+class _Spool:
+    """Curves of one kind end to end, in temporary files once they outgrow memory."""
+
+    def __init__(self, stack: ExitStack, points: int) -> None:
+        self.stack, self.room = stack, 4 * points
+        self.held: list[Curves] = []
+        self.written: list[tuple[np.ndarray, np.ndarray, np.ndarray, str]] = []
+        self.files: dict[str, Any] = {}
+
+    def add(self, curves: Curves) -> None:
+        self.held.append(curves)
+        self.room -= len(curves.time)
+        if self.room >= 0:
+            return
+        if not self.files:
+            self.files = {name: self.stack.enter_context(TemporaryFile()) for name in POINT_COLUMNS}
+        for part in self.held:
+            for name, file in self.files.items():
+                file.write(np.ascontiguousarray(getattr(part, name)).data)
+            self.written.append((part.source_id, part.band, part.lengths, part.time_system))
+        self.held, self.last = [], curves
+
+    def curves(self) -> Curves:
+        if not self.files:
+            return concatenated(self.held)
+        ids, bands, lengths, systems = zip(*self.written, strict=True)
+        for file in self.files.values():
+            file.flush()
+        return replace(
+            self.last,
+            source_id=np.concatenate(ids),
+            band=np.concatenate(bands),
+            offsets=offsets_of(np.concatenate(lengths)),
+            time_system=systems[0] if len(set(systems)) == 1 else "mixed",
+            **{
+                name: np.asarray(np.memmap(file, POINT_COLUMNS[name], "r"))
+                for name, file in self.files.items()
+            },
+        )
+
+
+def read(source: Source, columns: Columns = None) -> Curves:
+    """Read light curves.
 
     Parameters
     ----------
     source
-        A Parquet or delimited text file, or a DataFrame, with a time (days) and a magnitude or
-        flux in each row. Source id, band, error and flags are optional.
+        A file, folder or pattern; a pandas, Arrow or astropy table; a lightkurve object; or a list
+        of any of these.
     columns
         Names for columns that are not recognised, such as `{"time": "epoch"}`.
 
     Returns
     -------
     Curves
-        Every row, grouped by source and band and not yet cleaned.
+        Every row, grouped by source and band and not yet cleaned. `problems` says why any file
+        or source is missing. If some files hold fluxes, the others' magnitudes become fluxes too.
     """
-    file = describe(source)
-    overrides = {role: name for role, name in (columns or {}).items() if name is not None}
-    if unknown := set(overrides) - set(ColumnSettings.model_fields):
-        roles = ", ".join(ColumnSettings.model_fields)
-        raise TwinlightError(f"{unknown.pop()} is not a column's role. The roles are {roles}.")
-    table, chosen = read_table(source, CURVE_LAYOUT, overrides)
-    if table.empty:
-        raise TwinlightError(f"{file} has a header but no rows.")
-
-    def floats(role: str) -> np.ndarray:
-        if role not in chosen:
-            return np.full(len(table), np.nan, np.float32)
-        return numbers(table[role], file, chosen[role])
-
-    def names(role: str, default: str) -> tuple[np.ndarray, np.ndarray]:
-        if role not in chosen:
-            return np.zeros(len(table), np.intp), np.array([default], object)
-        return coded_text(table[role], file, chosen[role])
-
-    time = floats("time")
-    if time.dtype == np.float32 and np.median(np.nan_to_num(time)) > _FULL_JD:
-        raise TwinlightError(
-            f"{file} stores full Julian dates as float32, which rounds them to 6 hours. "
-            "Export the times again as float64."
-        )
-    in_flux = "mag" not in chosen or ("flux" in overrides and "mag" not in overrides)
-    role = "flux" if in_flux else "mag"
-    value, error = floats(role), floats(f"{role}_err" if f"{role}_err" in chosen else "error")
-    if in_flux and "zero_point" in chosen:
-        scale = 10 ** (0.4 * (_COMMON_ZERO_POINT - floats("zero_point")))
-        value, error = value * scale, error * scale
-    flags = np.zeros(len(table), np.int64)
-    if "flags" in chosen:
-        flags = pd.to_numeric(table["flags"], errors="coerce").fillna(0).to_numpy(np.int64)
-
-    lone_source = "curve" if isinstance(source, pd.DataFrame) else Path(source).stem
-    source_code, source_ids = names("source_id", lone_source)
-    band_code, bands = names("band", "")
-    by_id = _NUMBERED_BANDS.get(plain(chosen.get("band")), {})
-    bands, merged = np.unique(
-        np.array([(_ZTF_BANDS | by_id).get(plain(band), band) for band in bands], object),
-        return_inverse=True,
-    )
-    curve_code = source_code * len(bands) + merged[band_code]
-    order = np.argsort(curve_code, kind="stable")
-    curve_code = curve_code[order]
-    starts = np.flatnonzero(np.diff(curve_code, prepend=-1))
-    time_name = plain(chosen["time"])
-    return Curves(
-        source_id=source_ids[curve_code[starts] // len(bands)],
-        band=bands[curve_code[starts] % len(bands)],
-        offsets=offsets_of(np.diff(starts, append=len(order))),
-        time=time[order].astype(np.float64, copy=False),
-        value=value[order].astype(np.float32, copy=False),
-        error=error[order].astype(np.float32, copy=False),
-        flags=flags[order],
-        kind="flux" if in_flux else "magnitude",
-        time_system=time_name.upper() if time_name in TIME_SYSTEMS else "unknown",
-    )
+    reading = Reading(source, columns)
+    parts = list(reading.batches(points=2**60))
+    if len(parts) > 1:
+        for number, part in enumerate(parts):
+            if part.kind == "magnitude":
+                flux, error = (own.astype(np.float32) for own in as_flux(part.value, part.error))
+                parts[number] = replace(part, value=flux, error=error, kind="flux")
+    return replace(concatenated(parts), problems=reading.problems)

@@ -5,7 +5,7 @@ import logging
 import pandas as pd
 
 from twinlight.curves.columns import Layout, plain
-from twinlight.curves.delimited import read_table
+from twinlight.curves.formats import read_table
 from twinlight.curves.labels import LEVEL_NAMES, LEVELS, text_column
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath

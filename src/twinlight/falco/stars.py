@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from twinlight.curves.columns import ID_NAMES, Layout
-from twinlight.curves.delimited import coded_text, numbers, read_table
+from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.formats import read_table
 from twinlight.evaluation.split import assign_split
 from twinlight.evaluation.split_settings import SplitSettings
 from twinlight.files import AnyPath

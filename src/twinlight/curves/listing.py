@@ -1,0 +1,42 @@
+"""The files that a path, a folder or a pattern stands for."""
+
+import glob
+import os
+from pathlib import Path
+
+from twinlight.errors import TwinlightError
+from twinlight.files import AnyPath
+
+RUN_RECORD = "twinlight-config.json"  # marks a folder that `twinlight run` wrote
+_NEVER_CURVES = frozenset(
+    ".md .rst .json .yaml .yml .toml .png .jpg .jpeg .pdf .svg .html .py .ipynb .sh .log".split()
+)
+
+
+def _within(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__")) and not Path(parent, name, RUN_RECORD).exists()
+        ]
+        found += [
+            path
+            for name in names
+            if not name.startswith((".", "_")) and (path := Path(parent, name)).suffix.lower() not in _NEVER_CURVES
+        ]
+    return found
+
+
+def list_files(place: AnyPath) -> list[Path]:
+    """In order of name. A folder includes its subfolders, but not hidden files or documents."""
+    path = Path(place).expanduser()
+    if path.is_file():
+        return [path]
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    files = {file for match in matches for file in (_within(match) if match.is_dir() else [match])}
+    if not files:
+        why = "holds no tables" if path.is_dir() else "is not a file or a folder, and matches none"
+        raise TwinlightError(f"{place} {why}. Check the path.")
+    return sorted(files)
