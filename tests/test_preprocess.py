@@ -4,8 +4,9 @@ import pytest
 from astropy.stats import sigma_clip
 
 from twinlight import TwinlightError, read
+from twinlight.curves.bands import choose_band
 from twinlight.curves.cleaning import ROW_REASONS
-from twinlight.curves.preprocess import choose_band, preprocess
+from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 
 QUIET = {"time": 58100 + 3.0 * np.arange(60), "mag": 15 + 0.02 * np.sin(np.arange(60))}

@@ -81,8 +81,12 @@ def stages_of(wildcards):
     return variants.stages(CONFIG, wildcards.dataset, wildcards.get("variant", variants.MAIN))
 
 
+def clean_folder(dataset, variant=variants.MAIN):
+    return f"{RESULTS}/{dataset}/clean/{variants.cleaning(CONFIG, dataset, variant)}"
+
+
 def clean_curves(wildcards):
-    return f"{RESULTS}/{wildcards.dataset}/clean/{variants.cleaning(wildcards.variant)}/curves"
+    return f"{clean_folder(wildcards.dataset, wildcards.get('variant', variants.MAIN))}/curves"
 
 
 def setting(group):
@@ -112,7 +116,8 @@ def model_targets():
 
 def main_targets(_):
     labelled = is_labelled(CONFIG.datasets[CONFIG.dataset])
-    return [*model_targets(), *([f"{PUBLISHED}table2.csv"] if labelled else [])]
+    scored = ["table2.csv", "model/classifier.safetensors"] if labelled else []
+    return [*model_targets(), *(PUBLISHED + name for name in scored)]
 
 
 def hold_folder():

@@ -19,9 +19,7 @@ rule simulate_curves:
 
 
 rule read_curves:
-    """The user's long table into the sharded cache."""
-    input:
-        table=lambda w: dataset_of(w).curves,
+    """The user's files into the sharded cache. `stamp` follows them, however many they are."""
     output:
         curves=directory("<results>/{dataset}/curves"),
     log:
@@ -33,6 +31,7 @@ rule read_curves:
     conda:
         ENVIRONMENT
     params:
+        place=lambda w: dataset_of(w).curves,
         columns=setting("columns"),
         stamp=lambda w: file_stamp(dataset_of(w).curves),
         code=code_digest("read_curves"),
@@ -64,7 +63,7 @@ rule read_labels:
 
 
 rule preprocess_curves:
-    """Filter, clip, aggregate and cut one band (Sect. 2.2.2), and say what was dropped."""
+    """Filter, clip, aggregate and cut one band or all (Sect. 2.2.2), and say what was dropped."""
     input:
         curves="<results>/{dataset}/curves",
     output:
@@ -87,7 +86,7 @@ rule preprocess_curves:
 rule split_sources:
     """The stratified split (Sect. 2.3), shared by every model of a dataset."""
     input:
-        curves="<results>/{dataset}/clean/main/curves",
+        curves=clean_curves,
         labels="<results>/{dataset}/labels.parquet",
     output:
         split="<results>/{dataset}/split.parquet",

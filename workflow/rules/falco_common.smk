@@ -60,12 +60,22 @@ def falco_cells(wildcards):
     return [f"{RESULTS}/{wildcards.dataset}/falco/{name}" for name in names]
 
 
+def falco_app_targets(_):
+    heads, tasks = {"class": "classifier", "logg": "logg", "flare": "flare"}, falco_facts_of(
+        KEPLER
+    )["tasks"]
+    names = [f"model/{head}.safetensors" for task, head in heads.items() if task in tasks]
+    return [
+        f"{PUBLISHED}falco/{name}" for name in ("model/model.json", "embeddings.parquet", *names)
+    ]
+
+
 def falco_everything(_):
     plan = falco_plan(KEPLER)
     names = [*plan.files("{}.csv", "{}.png"), *plan.files(None, "{}.pdf"), "comparison.csv"]
-    names += ["model/model.json", "embeddings.parquet", "dropped.csv"]
+    names += ["dropped.csv"]
     names += ["logg.csv"] if "logg" in falco_facts_of(KEPLER)["tasks"] else []
-    return [f"{PUBLISHED}falco/{name}" for name in names]
+    return [*(f"{PUBLISHED}falco/{name}" for name in names), *falco_app_targets(_)]
 
 
 def reported_kepler(dataset):

@@ -29,6 +29,7 @@ rule find_flares:
     output:
         predictions="<results>/{dataset}/falco/flare_predictions.parquet",
         counts="<results>/{dataset}/falco/flare_counts.json",
+        head="<results>/{dataset}/falco/heads/flare.safetensors",
     log:
         "<results>/{dataset}/logs/find_flares.log",
     benchmark:
@@ -73,6 +74,7 @@ rule list_logg:
         stars="<results>/{dataset}/falco/stars.parquet",
     output:
         table="<results>/{dataset}/falco/logg.csv",
+        head="<results>/{dataset}/falco/heads/logg.safetensors",
     log:
         "<results>/{dataset}/logs/list_logg.log",
     benchmark:
@@ -108,3 +110,22 @@ rule project_stars:
         code=code_digest("project_stars"),
     script:
         "../scripts/project_stars.py"
+
+
+rule fit_star_classifier:
+    """The model's own classifier, on the labelled stars outside the test split."""
+    input:
+        embeddings=of_main_falco("embeddings/all/{}.parquet"),
+        stars="<results>/{dataset}/falco/stars.parquet",
+    output:
+        classifier="<results>/{dataset}/falco/heads/classifier.safetensors",
+    log:
+        "<results>/{dataset}/logs/fit_star_classifier.log",
+    benchmark:
+        "<results>/{dataset}/benchmarks/fit_star_classifier.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("fit_star_classifier"),
+    script:
+        "../scripts/fit_star_classifier.py"

@@ -42,3 +42,22 @@ rule embed_curves:
         code=code_digest("embed_curves"),
     script:
         "../scripts/embed_curves.py"
+
+
+rule fit_classifier:
+    """The model's own classifier, on the labelled sources outside the test split."""
+    input:
+        embeddings="<results>/{dataset}/embeddings/main.parquet",
+        split="<results>/{dataset}/split.parquet",
+    output:
+        classifier="<results>/{dataset}/models/main/classifier.safetensors",
+    log:
+        "<results>/{dataset}/logs/fit_classifier.log",
+    benchmark:
+        "<results>/{dataset}/benchmarks/fit_classifier.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        code=code_digest("fit_classifier"),
+    script:
+        "../scripts/fit_classifier.py"

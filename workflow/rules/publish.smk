@@ -2,12 +2,17 @@
 COPIED_FROM = {
     "model/weights.safetensors": configured("models/main/weights.safetensors"),
     "model/model.json": configured("models/main/model.json"),
+    "model/classifier.safetensors": configured("models/main/classifier.safetensors"),
     "history.csv": configured("models/main/history.csv"),
     "embeddings.parquet": configured("embeddings/main.parquet"),
-    "dropped.csv": configured("clean/main/dropped.csv"),
+    "dropped.csv": f"{clean_folder(CONFIG.dataset)}/dropped.csv",
     "report.html": configured("report.html"),
     "falco/model/weights.safetensors": main_falco(KEPLER, "models/{}/weights.safetensors"),
     "falco/model/model.json": main_falco(KEPLER, "models/{}/model.json"),
+    **{
+        f"falco/model/{name}.safetensors": f"{RESULTS}/{KEPLER}/falco/heads/{name}.safetensors"
+        for name in ("classifier", "logg", "flare")
+    },
     "falco/embeddings.parquet": main_falco(KEPLER, "embeddings/all/{}.parquet"),
 }
 for dataset, folder, tables, figures in (
@@ -42,3 +47,9 @@ rule model:
     """The saved model's folder, by its own name."""
     input:
         "<published>model/model.json",
+
+
+rule falco_app:
+    """What `twinlight serve` needs of FALCO: the model, its heads and the embeddings."""
+    input:
+        falco_app_targets,

@@ -2,9 +2,9 @@ import time
 
 import pandas as pd
 
-from twinlight.curves.cache import shard_paths
 from twinlight.falco.model import FalcoModel
-from twinlight.falco.windows import read_stars
+from twinlight.falco.tasks import for_tasks
+from twinlight.falco.windows import stars_curves
 from twinlight.pipeline.job import job
 from twinlight.tables import write_parquet
 from twinlight.training.saved import open_model
@@ -15,10 +15,10 @@ with job(globals()) as rule:
         pd.read_parquet(rule.input.stars),
     )
     if rule.wildcards.which == "tasks":
-        stars = stars[stars["role"].str.startswith("task")]
+        stars = for_tasks(stars)
     parts, seconds = [], 0.0
-    for path in shard_paths(rule.input.prepared):
-        curves, started = read_stars(path, stars["source_id"]), time.perf_counter()
+    for curves in stars_curves(rule.input.prepared, stars["source_id"]):
+        started = time.perf_counter()
         parts.append(model.embed_prepared(curves, rule.threads, rule.config["device"]))
         seconds += time.perf_counter() - started
     table = pd.concat(parts)

@@ -9,8 +9,8 @@ from twinlight.tables import write_parquet
 from twinlight.training.saved import open_model
 
 with job(globals()) as rule:
-    predictions, counts = predict_flares(
-        open_model(rule.input.model, FalcoModel.restore),
+    predictions, counts, head = predict_flares(
+        model := open_model(rule.input.model, FalcoModel.restore),
         rule.input.prepared,
         pd.read_parquet(rule.input.stars),
         pd.read_parquet(rule.input.flares),
@@ -19,4 +19,5 @@ with job(globals()) as rule:
         rule.config["device"],
     )
     write_parquet(predictions, rule.output.predictions)
+    head.save(rule.output.head, model.checksum)
     write_json(counts, rule.output.counts)

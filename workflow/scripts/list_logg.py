@@ -7,5 +7,6 @@ from twinlight.tables import write_csv
 
 with job(globals()) as rule:
     embeddings, stars = pd.read_parquet(rule.input.embeddings), pd.read_parquet(rule.input.stars)
-    table = logg_catalogue(embeddings, stars, HeadSettings(**rule.params.heads), rule.threads)
+    table, head = logg_catalogue(embeddings, stars, HeadSettings(**rule.params.heads), rule.threads)
+    head.save(rule.output.head, embeddings.attrs["model_sha256"])
     write_csv(table.assign(dataset=rule.params.label), rule.output.table)

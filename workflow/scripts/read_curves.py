@@ -1,7 +1,9 @@
-from twinlight.curves.cache import in_shards, write_cache
-from twinlight.curves.read import read
+from twinlight.curves.cache import write_cache
+from twinlight.curves.read import Reading
 from twinlight.pipeline.job import job
 
 with job(globals()) as rule:
-    curves = read(rule.input.table, rule.params.columns)
-    write_cache(in_shards(curves), rule.output.curves, file=rule.input.table)
+    reading = Reading(rule.params.place, rule.params.columns)
+    write_cache(
+        reading.batches(), rule.output.curves, file=rule.params.place, problems=reading.problems
+    )

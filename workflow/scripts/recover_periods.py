@@ -1,7 +1,7 @@
 import pandas as pd
 
+from twinlight.curves.bands import choose_band
 from twinlight.curves.cache import read_manifest, read_shard, shard_paths
-from twinlight.curves.preprocess import choose_band
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.periodogram.settings import PeriodogramSettings
 from twinlight.pipeline.job import job

@@ -12,8 +12,8 @@ from twinlight.archives.ledger import Ledger
 from twinlight.archives.replies import parse_votable
 from twinlight.archives.service import BadReply, Service, excerpt
 from twinlight.archives.settings import LabelTable
-from twinlight.curves.columns import Layout
 from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.columns import Layout
 from twinlight.curves.formats import read_table
 from twinlight.errors import TwinlightError
 

@@ -12,8 +12,8 @@ from twinlight.archives.label_tables import kic_numbers
 from twinlight.archives.settings import CatalogueSettings
 from twinlight.archives.sky import first_within, position_key, unit_vectors
 from twinlight.archives.supernovae import supernovae
-from twinlight.curves.columns import Layout
 from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.columns import Layout
 from twinlight.curves.formats import read_table
 from twinlight.curves.labels import LABEL_NAMES, complete, tidy_labels
 from twinlight.errors import TwinlightError

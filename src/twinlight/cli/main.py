@@ -6,8 +6,22 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from twinlight.errors import TwinlightError
+
+_SUMMARIES = {
+    "inspect": "Say what is read from some files: columns, rows, and what is dropped.",
+    "embed": "Embed light curves with a trained model.",
+    "classify": "Classify with a model's own classifier, or with one fitted to a few labels.",
+    "similar": "List the nearest neighbours of a source or of a new light curve.",
+    "outliers": "Rank sources by their distance from all others.",
+    "audit": "List sources whose label disagrees with their neighbours'.",
+    "serve": "Explore light curves on a map in your browser.",
+    "run": "Train on your light curves, embed them and, with labels, score them.",
+    "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
+}
+_TABLES = ("embed", "classify", "similar", "outliers", "audit")
 
 
 def _key_value(text: str) -> tuple[str, str]:
@@ -23,60 +37,85 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    parser = argparse.ArgumentParser(prog="twinlight", description="Light curves to embeddings.")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.add_argument("curves", type=Path, help="a Parquet or text table, one row a point")
-        added.add_argument("--cores", type=_positive, help="threads to use (default: all)")
-        return added
-
-    run = command("run", "Train on your light curves, embed them and, with labels, score them.")
-    run.add_argument("targets", nargs="*", default=[], help="files to make, such as table2.csv")
-    run.add_argument("--labels", type=Path, metavar="FILE", help="a table of source_id and class")
-    run.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to work in")
-    run.add_argument(
-        "--set",
+def _add_pairs(command: argparse.ArgumentParser, flag: str, form: str, summary: str) -> None:
+    command.add_argument(
+        flag,
         type=_key_value,
         action="append",
         default=[],
-        metavar="KEY=VALUE",
-        help="change a setting, such as train.epochs=5; may be repeated",
+        metavar=form,
+        help=f"{summary}; may be repeated",
     )
-    run.add_argument(
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = argparse.ArgumentParser(prog="twinlight", description="Light curves to embeddings.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _SUMMARIES.items():
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(command=name, module="tables" if name in _TABLES else name)
+    named = commands.choices
+
+    def add(names: Sequence[str], *flags: str, **options: Any) -> None:
+        for name in names:
+            named[name].add_argument(*flags, **options)
+
+    curves, searches = "light curves: files, folders or quoted patterns", _TABLES[1:]
+    add(["inspect", "embed"], "curves", nargs="+", help=curves)
+    add(searches, "curves", nargs="+", help=f"{curves}; or embeddings, or a run's folder")
+    add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
+    add(["run"], "curves", type=Path, help="light curves: a file, a folder or a quoted pattern")
+    add(["run"], "targets", nargs="*", default=[], help="files to make, such as table2.csv")
+    add(["inspect"], "--json", action="store_true", help="print JSON")
+    add(
+        [*_TABLES, "serve"],
+        "--model",
+        help="a saved model's folder (default: a run's own, or else catalina, which is bundled)",
+    )
+    labels: dict[str, Any] = {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "a table of source_id and class",
+    }
+    add(["run", "classify", "serve"], "--labels", **labels)
+    add(["audit"], "--labels", required=True, **labels)
+    add(["similar"], "--to", required=True, metavar="ID_OR_FILE", help="a source, or new curves")
+    add(["similar"], "--count", type=_positive, default=10, help="neighbours of each (default: 10)")
+    add(["outliers"], "--count", type=_positive, help="keep only this many")
+    add(["embed"], "--out", type=Path, required=True, metavar="FILE", help="a Parquet or .csv file")
+    add(
+        searches, "--out", type=Path, metavar="FILE", help="a CSV or .parquet file (default: print)"
+    )
+    add(["run"], "--out", type=Path, required=True, metavar="DIR", help="the folder to work in")
+    add(
+        [*_TABLES, "serve"],
+        "--band",
+        help="the one band to use (default: the model's, or else each source's longest)",
+    )
+    for name in ("inspect", *_TABLES, "serve", "run"):
+        _add_pairs(named[name], "--column", "ROLE=NAME", "name a column, such as time=epoch")
+    _add_pairs(named["run"], "--set", "KEY=VALUE", "change a setting, such as train.epochs=5")
+    add([*_TABLES, "serve", "run"], "--cores", type=_positive, help="threads to use (default: all)")
+    add(
+        ["run"],
         "--archive",
         choices=["ztf", "kepler"],
         help="take CURVES as a list of positions, ZTF oids or KICs, and download the curves",
     )
-    run.add_argument("--dry-run", "-n", action="store_true", help="list the jobs, and run none")
-
-    embed = command("embed", "Embed light curves with a trained model.")
-    embed.add_argument("--model", required=True, metavar="DIR", help="a saved model's folder")
-    embed.add_argument("--out", type=Path, required=True, metavar="FILE", help="a Parquet file")
-    embed.add_argument("--band", help="the band to embed (default: the only one, or the model's)")
-    embed.add_argument(
-        "--column",
-        type=_key_value,
+    add(["run"], "--dry-run", "-n", action="store_true", help="list the jobs, and run none")
+    add(["serve"], "--falco", metavar="DIR", help="a FALCO model, for Kepler files and KIC numbers")
+    add(["serve"], "--port", type=int, default=8765, help="on 127.0.0.1 (default: 8765; 0: any)")
+    add(["serve"], "--mcp", action="store_true", help="serve MCP tools on standard input instead")
+    add(
+        ["run", "serve", "doctor"],
+        "--configfile",
+        type=Path,
         action="append",
         default=[],
-        metavar="ROLE=NAME",
-        help="name a column that is not recognised, such as time=epoch; may be repeated",
+        metavar="FILE",
+        help="a YAML file of settings; may be repeated",
     )
-
-    summary = "Send each archive a few tiny requests, and say which assumption fails."
-    doctor = commands.add_parser("doctor", help=summary, description=summary)
-    for configured in (run, doctor):
-        configured.add_argument(
-            "--configfile",
-            type=Path,
-            action="append",
-            default=[],
-            metavar="FILE",
-            help="a YAML file of settings; may be repeated",
-        )
-    return parser, commands.choices
+    return parser, named
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -90,7 +129,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())
     try:
-        return int(import_module(f"twinlight.cli.{name}").main(options))
+        return int(import_module(f"twinlight.cli.{options.module}").main(options))
     except (TwinlightError, OSError) as error:
         log.error("Error: %s", error)
         return 1

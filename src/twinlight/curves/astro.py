@@ -68,7 +68,9 @@ def as_arrow(table: Table) -> tuple[pa.Table, dict[str, str]]:
 
 
 def _facts(meta: Mapping[str, Any]) -> dict[str, str]:
-    cards = {key.upper(): own for key, own in meta.items() if isinstance(own, int | str) and own != ""}
+    cards = {
+        key.upper(): own for key, own in meta.items() if isinstance(own, int | str) and own != ""
+    }
     facts = {}
     if ids := [cards[key] for key in _ID_CARDS if key in cards]:
         facts["source_id"] = str(ids[0])

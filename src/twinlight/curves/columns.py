@@ -85,8 +85,7 @@ class Layout:
         for role, columns in chosen.items():
             if len(columns) > 1:
                 raise TwinlightError(
-                    f"{file} has more than one {role} column {listing}. "
-                    f"{self.advice.format(role)}"
+                    f"{file} has more than one {role} column {listing}. {self.advice.format(role)}"
                 )
         return {role: columns[0] for role, columns in chosen.items()}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -92,7 +92,9 @@ class Curves:
         order = np.argsort(code, kind="stable")
         parts, first = self.select(order), np.flatnonzero(np.diff(code[order], prepend=-1))
         offsets = np.append(parts.offsets[first], parts.offsets[-1])
-        return replace(parts, source_id=parts.source_id[first], band=parts.band[first], offsets=offsets)
+        return replace(
+            parts, source_id=parts.source_id[first], band=parts.band[first], offsets=offsets
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A long table, which `twinlight.read` turns back into these curves."""
@@ -118,20 +120,21 @@ def concatenated(parts: Sequence[Curves]) -> Curves:
     if len(parts) == 1:
         return parts[0]
     systems = {part.time_system for part in parts}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("source_id", "band", *POINT_COLUMNS)
+    }
     return replace(
         parts[0],
         offsets=offsets_of(np.concatenate([part.lengths for part in parts])),
         time_system=systems.pop() if len(systems) == 1 else "mixed",
-        **{
-            name: np.concatenate([getattr(part, name) for part in parts])
-            for name in ("source_id", "band", *POINT_COLUMNS)
-        },
+        **columns,
     )
 
 
 def from_points(
-    source_id: Sequence[str],
-    band: Sequence[str],
+    source_id: Sequence[str] | np.ndarray,
+    band: Sequence[str] | np.ndarray,
     points: Sequence[Sequence[np.ndarray]],
     kind: Kind,
     time_system: str,

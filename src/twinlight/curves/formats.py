@@ -77,7 +77,9 @@ def read_chunks(source: Source, layout: Layout, overrides: Mapping[str, str]) ->
 
 
 def _by_role(table: pd.DataFrame, chosen: dict[str, str]) -> Chunk:
-    return Chunk(pd.DataFrame({role: table[own] for role, own in chosen.items()}, copy=False), chosen)
+    return Chunk(
+        pd.DataFrame({role: table[own] for role, own in chosen.items()}, copy=False), chosen
+    )
 
 
 def _memory_chunks(
@@ -128,7 +130,11 @@ def _astropy_format(start: bytes) -> str | None:
     if text.startswith(b"# %ECSV"):
         return "ascii.ecsv"
     bars = [line.startswith(b"|") for line in lines[:8]]  # in Markdown the rows have them too
-    return "ascii.ipac" if text.startswith(b"\\") or (bars[:1] == [True] and not all(bars[:5]) and all(bars[:2])) else None
+    return (
+        "ascii.ipac"
+        if text.startswith(b"\\") or (bars[:1] == [True] and not all(bars[:5]) and all(bars[:2]))
+        else None
+    )
 
 
 def _file_chunks(path: Path, layout: Layout, overrides: Mapping[str, str]) -> Iterator[Chunk]:

@@ -10,7 +10,17 @@ from twinlight.curves.measurements import usable_magnitudes
 from twinlight.curves.read import Reading
 from twinlight.curves.rows import Columns
 
-_SHOWN_ROLES = ("source_id", "band", "time", "mag", "mag_err", "flux", "flux_err", "zero_point", "flags")
+_SHOWN_ROLES = (
+    "source_id",
+    "band",
+    "time",
+    "mag",
+    "mag_err",
+    "flux",
+    "flux_err",
+    "zero_point",
+    "flags",
+)
 
 
 def inspect(source: Source, columns: Columns = None) -> dict[str, Any]:
@@ -40,7 +50,9 @@ def inspect(source: Source, columns: Columns = None) -> dict[str, Any]:
             usable &= np.logical_not(lost)
         sources.update(rows.source[1] if len(usable) else ())
         codes, names = rows.band
-        bands.update(dict(zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True)))
+        bands.update(
+            dict(zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True))
+        )
         values.append(rows.stored[usable])
         if usable.any():
             ends += [float(rows.time[usable].min()), float(rows.time[usable].max())]

@@ -5,8 +5,8 @@ import logging
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.columns import ID_NAMES, Layout
 from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.columns import ID_NAMES, Layout
 from twinlight.curves.formats import describe, read_table
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath

@@ -2,15 +2,14 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath
 
 RUN_RECORD = "twinlight-config.json"  # marks a folder that `twinlight run` wrote
-_NEVER_CURVES = frozenset(
-    ".md .rst .json .yaml .yml .toml .png .jpg .jpeg .pdf .svg .html .py .ipynb .sh .log".split()
-)
+_NEVER_CURVES = re.compile(r"\.(md|rst|json|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log)$")
 
 
 def _within(folder: Path) -> list[Path]:
@@ -22,9 +21,9 @@ def _within(folder: Path) -> list[Path]:
             if not name.startswith((".", "__")) and not Path(parent, name, RUN_RECORD).exists()
         ]
         found += [
-            path
+            Path(parent, name)
             for name in names
-            if not name.startswith((".", "_")) and (path := Path(parent, name)).suffix.lower() not in _NEVER_CURVES
+            if not name.startswith((".", "_")) and not _NEVER_CURVES.search(name.lower())
         ]
     return found
 

@@ -1,4 +1,6 @@
-"""One source out of a cache."""
+"""Single sources out of a cache."""
+
+from pathlib import Path
 
 import pyarrow.parquet as pq
 
@@ -8,10 +10,17 @@ from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath
 
 
+def shard_of_sources(folder: AnyPath) -> dict[str, Path]:
+    return {
+        source_id: path
+        for path in shard_paths(folder)
+        for source_id in pq.read_table(path, columns=["source_id"])["source_id"].to_pylist()
+    }
+
+
 def read_source(folder: AnyPath, source_id: str) -> Curves:
     """Its curves in every band."""
-    for path in shard_paths(folder):
-        own = pq.read_table(path, columns=["source_id"])["source_id"].to_numpy() == source_id
-        if own.any():
-            return read_shard(path).select(own)
-    raise TwinlightError(f"{folder} has no source {source_id}.")
+    if not (path := shard_of_sources(folder).get(source_id)):
+        raise TwinlightError(f"{folder} has no source {source_id}.")
+    shard = read_shard(path)
+    return shard.select(shard.source_id == source_id)

@@ -42,7 +42,9 @@ def locate(
     """Where each role's column is. An override may name its nest, as in `lc.mjd`."""
     nests, single = _nests(schema)
     per_source = layout.choose(single, overrides)
-    kept = {name: single[name] for role in ("source_id", "band") for name in per_source.get(role, [])}
+    kept = {
+        name: single[name] for role in ("source_id", "band") for name in per_source.get(role, [])
+    }
     fitting = {}
     for nest, fields in nests.items():
         own = {role: name.removeprefix(f"{nest}.") for role, name in overrides.items()}

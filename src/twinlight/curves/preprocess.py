@@ -1,11 +1,12 @@
-"""Raw curves to the clean, single-band magnitudes that the model takes (Sect. 2.2.2)."""
+"""Raw curves to the clean magnitudes that the model takes (Sect. 2.2.2)."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from twinlight.curves.bands import ALL_BANDS, choose_band, stitched
 from twinlight.curves.cache import read_manifest, read_shard, shard_paths, write_cache
 from twinlight.curves.cleaning import ROW_REASONS, clean_curve
 from twinlight.curves.container import Curves, from_points
@@ -15,32 +16,17 @@ from twinlight.files import AnyPath
 from twinlight.parallel import thread_map
 from twinlight.tables import write_csv
 
-_PAPER_BAND = "r"
+MOST_POINTS = 2_000_000
+_FEWEST_IN_A_BAND = 10
 _MAX_NEGATIVE_FLUX_FRACTION = 0.02
 
 log = logging.getLogger(__name__)
 
 
-def choose_band(available: Collection[str], asked: str | None, usual: str = _PAPER_BAND) -> str:
-    """The band asked for; failing that the only one, or the `usual` one. Never a mixture."""
-    if asked is None and len(available) == 1:
-        return next(iter(available))
-    wanted = usual if asked is None else asked
-    if wanted in available:
-        return wanted
-    for band in available:
-        if band.casefold() == wanted.casefold():
-            return band
-    raise TwinlightError(
-        f"The curves have no band {wanted!r}; they have {', '.join(map(repr, sorted(available)))}. "
-        "Choose one with the setting preprocess.band, or with --band."
-    )
-
-
 def preprocess(
-    curves: Curves, band: str, settings: PreprocessSettings
+    curves: Curves, band: str | np.ndarray, settings: PreprocessSettings
 ) -> tuple[Curves, pd.DataFrame]:
-    """Filter, clip, aggregate and cut the curves of one band.
+    """Filter, clip, aggregate and cut the curves of one band, of `all`, or of a mask.
 
     Returns
     -------
@@ -62,45 +48,62 @@ def preprocess(
 
     source, source_ids = pd.factorize(curves.source_id)
     remaining = np.zeros((len(source_ids), 1 + len(ROW_REASONS)), np.int64)
-    reasons = np.full(len(source_ids), f"no rows in band {band}", object)
-    kept_ids, kept_points = [], []
-    for index in np.flatnonzero(curves.band == band):
+    if isinstance(band, str):
+        reasons = np.full(len(source_ids), f"no rows in band {band}", object)
+        band = (curves.band == band) | (band == ALL_BANDS)
+    else:
+        reasons = np.full(len(source_ids), "", object)
+    cleaned: dict[int, list[tuple[int, tuple[np.ndarray, ...]]]] = {}
+    references: dict[int, float] = {}
+    counts = np.zeros(1 + len(ROW_REASONS), np.int64)
+    for index in np.flatnonzero(band).tolist():
         row = source[index]
         time, mag, error = (column.astype(np.float64) for column in curves.points(index))
         flags = curves.flags[curves.rows(index)]
-        is_difference = False
-        if curves.kind == "flux":
-            is_difference = (mag < 0).mean() > _MAX_NEGATIVE_FLUX_FRACTION
-            mag, error = _magnitudes(mag, error)
-        remaining[row, 0] = len(time)
-        flagged = flags & settings.drop_flags != 0
-        rows = clean_curve(time, mag, error, flagged, *steps, remaining[row, 1:])
+        reasons[row], counts[:] = "", len(time)
         if not source_ids[row]:
             reasons[row] = "rows with no source id"
-        elif is_difference:
+        elif len(time) > MOST_POINTS:
+            reasons[row] = f"more than {MOST_POINTS:,} points in one band; bin or divide the curve"
+        elif curves.kind == "flux" and (mag < 0).mean() > _MAX_NEGATIVE_FLUX_FRACTION:
             reasons[row] = "difference flux, which has no magnitude; add the reference flux"
-        elif len(rows) < settings.min_points:
-            reasons[row] = f"fewer than {settings.min_points} points"
         else:
-            reasons[row] = ""
-            kept_ids.append(source_ids[row])
-            kept_points.append((time[rows], mag[rows], error[rows], flags[rows]))
+            if curves.kind == "flux":
+                mag, error, references[row] = _magnitudes(mag, error, references.get(row))
+            flagged = flags & settings.drop_flags != 0
+            rows = clean_curve(time, mag, error, flagged, *steps, counts[1:])
+            reasons[row] = f"fewer than {settings.min_points} points"
+            if len(rows) >= _FEWEST_IN_A_BAND:
+                points = time[rows], mag[rows], error[rows], flags[rows]
+                cleaned.setdefault(row, []).append((index, points))
+        remaining[row] += counts
 
+    kept = []
+    for row, own in cleaned.items():
+        if sum(len(points[0]) for _, points in own) >= settings.min_points:
+            reasons[row] = ""
+            kept += own
     report = pd.DataFrame(
         {"source_id": source_ids, "rows_read": remaining[:, 0]}
         | dict(zip(ROW_REASONS, -np.diff(remaining).T, strict=True))
         | {"rows_kept": remaining[:, -1], "reason": reasons}
     )
-    bands = [band] * len(kept_ids)
-    return from_points(kept_ids, bands, kept_points, "magnitude", curves.time_system), report
+    indices, columns = [index for index, _ in kept], [points for _, points in kept]
+    names = curves.source_id[indices], curves.band[indices]
+    return from_points(*names, columns, "magnitude", curves.time_system), report
 
 
-def _magnitudes(flux: np.ndarray, flux_err: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Magnitudes about the median flux, so that no unit of flux looks like a placeholder."""
+def _magnitudes(
+    flux: np.ndarray, flux_err: np.ndarray, reference: float | None
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Magnitudes about the median flux, so that no unit of flux looks like a placeholder.
+
+    A source's later bands are given the `reference` of its first, to keep their colours.
+    """
     usable = np.isfinite(flux) & (flux > 0)
     flux = np.where(usable, flux, np.nan)
-    reference = np.median(flux[usable]) if usable.any() else 1.0
-    return -2.5 * np.log10(flux / reference), 2.5 / np.log(10) * flux_err / flux
+    reference = reference or (float(np.median(flux[usable])) if usable.any() else 0.0)
+    return -2.5 * np.log10(flux / (reference or 1)), 2.5 / np.log(10) * flux_err / flux, reference
 
 
 def summarise(report: pd.DataFrame) -> str:
@@ -123,7 +126,7 @@ def preprocess_cache(
     def shards() -> Iterator[Curves]:
         for start in range(0, len(paths), threads):
             for curves, report in thread_map(
-                lambda path: preprocess(read_shard(path), band, settings),
+                lambda path: preprocess(stitched(read_shard(path), band), band, settings),
                 paths[start : start + threads],
                 threads,
             ):
@@ -132,7 +135,11 @@ def preprocess_cache(
 
     write_cache(shards(), clean, preprocess=settings.model_dump())
     report = pd.concat(reports)
+    unread = read_manifest(raw).get("problems", {})
+    unread = pd.DataFrame(unread.items(), columns=["source_id", "reason"])
+    report = pd.concat([report, unread.reindex(columns=report.columns, fill_value=0)])
     write_csv(report, report_file)
     if (report["reason"] != "").all():
         raise TwinlightError(f"No source is usable. {summarise(report)}")
-    log.info("%s%s", f"Band {band}: " if band else "", summarise(report))
+    used = ", ".join(read_manifest(clean)["curves_by_band"])
+    log.info("%s%s", f"Band {used}: " if used else "", summarise(report))

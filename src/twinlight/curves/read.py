@@ -24,27 +24,36 @@ class Reading:
     A lone table that cannot be read is an error instead.
     """
 
-    def __init__(self, source: Source, columns: Columns = None) -> None:
-        is_several = isinstance(source, list | tuple) or type(source).__name__.endswith("Collection")
+    def __init__(self, source: Source, columns: Columns = None, most_rows: float = np.inf) -> None:
+        is_several = isinstance(source, list | tuple) or type(source).__name__.endswith(
+            "Collection"
+        )
         given = list(source) if is_several else [source]
         tables = [own for part in given for own in (list_files(part) if is_path(part) else [part])]
         self.tables = list({str(t) if is_path(t) else id(t): t for t in tables}.values())
         self.name = describe(given[0]) if len(given) == 1 else f"The {len(given)} inputs"
         self.overrides = overrides_of(columns)
+        self.most_rows = most_rows
         self.problems: dict[str, str] = {}
 
     def _names(self) -> list[str]:
         """Ids for tables that give none. I/star.dat and V/star.dat must not become one curve."""
         stems = Counter(map(stem, self.tables))
         return [
-            stem(table) if stems[stem(table)] == 1 else str(table) if is_path(table) else f"curve{n}"
+            stem(table)
+            if stems[stem(table)] == 1
+            else str(table)
+            if is_path(table)
+            else f"curve{n}"
             for n, table in enumerate(self.tables)
         ]
 
     def rows(self) -> Iterator[Rows]:
         seen: dict[str, tuple[str, str]] = {}
         named = list(zip(self.tables, self._names(), strict=True))
-        for table, name in tqdm(named, "Reading", unit=" files", leave=False, disable=None, delay=1):
+        for table, name in tqdm(
+            named, "Reading", unit=" files", leave=False, disable=None, delay=1
+        ):
             try:
                 chunks = read_rows(table, self.overrides, name)
                 # Among several, a table counts whole or not at all.
@@ -62,7 +71,12 @@ class Reading:
         """About `points` rows at a time, each source whole. Beyond that they wait on disk."""
         with ExitStack() as stack:
             spools: dict[str, _Spool] = {}
+            total = 0
             for rows in self.rows():
+                if (total := total + len(rows.time)) > self.most_rows:
+                    raise TwinlightError(
+                        f"{self.name} has more than the limit of {self.most_rows:,} rows."
+                    )
                 if len(rows.time):
                     spools.setdefault(rows.kind, _Spool(stack, points)).add(rows.curves())
             if not spools:
@@ -105,7 +119,8 @@ class _Spool:
         if self.room >= 0:
             return
         if not self.files:
-            self.files = {name: self.stack.enter_context(TemporaryFile()) for name in POINT_COLUMNS}
+            for name in POINT_COLUMNS:
+                self.files[name] = self.stack.enter_context(TemporaryFile())  # noqa: SIM115
         for part in self.held:
             for name, file in self.files.items():
                 file.write(np.ascontiguousarray(getattr(part, name)).data)
@@ -118,16 +133,17 @@ class _Spool:
         ids, bands, lengths, systems = zip(*self.written, strict=True)
         for file in self.files.values():
             file.flush()
+        points: dict[str, Any] = {
+            name: np.asarray(np.memmap(file, POINT_COLUMNS[name], "r"))
+            for name, file in self.files.items()
+        }
         return replace(
             self.last,
             source_id=np.concatenate(ids),
             band=np.concatenate(bands),
             offsets=offsets_of(np.concatenate(lengths)),
             time_system=systems[0] if len(set(systems)) == 1 else "mixed",
-            **{
-                name: np.asarray(np.memmap(file, POINT_COLUMNS[name], "r"))
-                for name, file in self.files.items()
-            },
+            **points,
         )
 
 
@@ -156,3 +172,7 @@ def read(source: Source, columns: Columns = None) -> Curves:
                 flux, error = (own.astype(np.float32) for own in as_flux(part.value, part.error))
                 parts[number] = replace(part, value=flux, error=error, kind="flux")
     return replace(concatenated(parts), problems=reading.problems)
+
+
+def as_curves(source: Source) -> Curves:
+    return source if isinstance(source, Curves) else read(source)

@@ -129,7 +129,9 @@ def _sources(chunk: Chunk, file: str, name: str, as_given: bool) -> tuple[np.nda
         if one_star:
             places = table[["ra", "dec"]].apply(pd.to_numeric, errors="coerce")
             ra, dec = places.groupby(codes).median().to_numpy().T
-            one_star = np.hypot(np.ptp(ra) * np.cos(np.radians(dec[0])), np.ptp(dec)) < _ONE_STAR_DEG
+            one_star = (
+                np.hypot(np.ptp(ra) * np.cos(np.radians(dec[0])), np.ptp(dec)) < _ONE_STAR_DEG
+            )
         if not (counts_rows or one_star):
             return codes, ids
     return np.zeros(len(table), np.intp), np.array([chunk.facts.get("source_id", name)], object)

@@ -1,18 +1,16 @@
 """The three tasks on FALCO's embeddings, on raw windows (Sect. 5.1) and on power spectra."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.cache import shard_paths
-from twinlight.curves.container import Curves
 from twinlight.errors import TwinlightError
+from twinlight.explore.head import SavedHead
 from twinlight.falco.heads import Head
 from twinlight.falco.task_settings import HeadSettings
-from twinlight.falco.tasks import feasible_tasks, head_of, held_out, task_stars
-from twinlight.falco.windows import cut, read_stars, window_starts
+from twinlight.falco.tasks import feasible_tasks, for_tasks, head_of, held_out, task_stars
+from twinlight.falco.windows import cut, stars_curves, window_starts
 from twinlight.files import AnyPath
 
 _RAW_WINDOWS_PER_STAR = 4
@@ -51,33 +49,28 @@ def _as_text(predictions: pd.DataFrame, **columns: Any) -> pd.DataFrame:
 
 def logg_catalogue(
     embeddings: pd.DataFrame, stars: pd.DataFrame, settings: HeadSettings, threads: int
-) -> pd.DataFrame:
-    """Log g of every star, from the head that Table 9 scores."""
+) -> tuple[pd.DataFrame, SavedHead]:
+    """Log g of every star, and the head, which is the one that Table 9 scores."""
     if "logg" not in feasible_tasks(stars):
         raise TwinlightError("The log g catalogue needs about 25 or more stars with a label logg.")
     vectors, rows = with_vectors(stars.assign(true=stars["logg"]), embeddings, settings.amplitude)
     learn = rows["source_id"].isin(
         task_stars(stars, "logg").query("role == 'task_train'")["source_id"]
     )
-    found = Head("logg", "mlp", settings, threads).predict(
-        vectors, rows, learn.to_numpy(), np.ones(len(rows), bool)
-    )
+    head = Head("logg", "mlp", settings, threads)
+    found = head.predict(vectors, rows, learn.to_numpy(), np.ones(len(rows), bool))
     found = found.assign(
         logg=found["predicted"].astype(float).round(3),
         reference_logg=found["true"],
         fitted_on=learn,
     )
-    return found[["source_id", "logg", "reference_logg", "fitted_on"]]
-
-
-def _stars_curves(prepared: AnyPath, stars: pd.DataFrame) -> Iterator[Curves]:
-    return (read_stars(path, stars["source_id"]) for path in shard_paths(prepared))
+    return found[["source_id", "logg", "reference_logg", "fitted_on"]], head.saved()
 
 
 def raw_windows(prepared: AnyPath, stars: pd.DataFrame, window: int) -> pd.DataFrame:
     """A few windows of each star, evenly spread, as an embedding table with several rows a star."""
     parts = []
-    for curves in _stars_curves(prepared, stars):
+    for curves in stars_curves(prepared, stars["source_id"]):
         starts, curve = window_starts(curves, window)
         owners = pd.Series(curves.source_id[curve], dtype="str")
         by_star = owners.groupby(owners)
@@ -108,7 +101,7 @@ def power_spectrum(flux: np.ndarray) -> np.ndarray:
 def power_spectra(prepared: AnyPath, stars: pd.DataFrame) -> pd.DataFrame:
     """Each star's `power_spectrum`, averaged over its quarters, as an embedding table."""
     ids, spectra = [], []
-    for curves in _stars_curves(prepared, stars):
+    for curves in stars_curves(prepared, stars["source_id"]):
         ids += list(curves.source_id)
         spectra += [power_spectrum(curves.points(index)[1]) for index in range(len(curves))]
     means = pd.DataFrame(spectra, dtype=np.float32).groupby(np.array(ids)).mean()
@@ -128,7 +121,7 @@ def predict_rivals(
     For class it adds cross-validated predictions of every held-out star, with the first penalty,
     since on a small set the test stars alone say little.
     """
-    unseen = stars[stars["role"].str.startswith("task")]
+    unseen = for_tasks(stars)
     raw, spectra = raw_windows(prepared, unseen, window), power_spectra(prepared, unseen)
     rivals = [
         ("embedding", embeddings, False, ["mlp"]),

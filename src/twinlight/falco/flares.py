@@ -1,20 +1,17 @@
 """Does a window hold a flare? (Sects. 2.2.3 and 4.3)"""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.cache import shard_paths
 from twinlight.curves.container import Curves
 from twinlight.errors import TwinlightError
+from twinlight.explore.head import SavedHead
 from twinlight.falco.evaluate import with_vectors
 from twinlight.falco.heads import Head
 from twinlight.falco.model import FalcoModel
-from twinlight.falco.settings import EmbedSettings
 from twinlight.falco.task_settings import HeadSettings
 from twinlight.falco.tasks import held_out
-from twinlight.falco.windows import cut, read_stars, window_starts
+from twinlight.falco.windows import cut, stars_curves, window_starts
 from twinlight.files import AnyPath
 from twinlight.training.hardware import workers
 from twinlight.training.settings import Device
@@ -53,27 +50,25 @@ def predict_flares(
     settings: HeadSettings,
     threads: int,
     device: Device = "auto",
-) -> tuple[pd.DataFrame, dict[str, dict[str, int]]]:
-    """Each test window's flare probability, from its embedding and from its raw values; and the
-    number of windows by role and label."""
+) -> tuple[pd.DataFrame, dict[str, dict[str, int]], SavedHead]:
+    """Each test window's flare probability, from its embedding and from its raw values; the
+    number of windows by role and label; and the head for embeddings."""
     stars = held_out(stars, "flare")[["source_id", "role", "log_amplitude"]]
-    pooling = EmbedSettings(pooling=settings.flare_pooling)
-    model = replace(model, settings=model.settings.model_copy(update={"embed": pooling}))
     raw, embedded = [], []
     with workers(device, threads) as pool:
-        for path in shard_paths(prepared):
-            windows, rows = flare_windows(
-                read_stars(path, stars["source_id"]), flares, model.settings.network.window
-            )
+        for curves in stars_curves(prepared, stars["source_id"]):
+            windows, rows = flare_windows(curves, flares, model.settings.network.window)
             vectors = [
                 vector[0]
-                for piece in model.window_vectors(windows, [model.layer], pool)
+                for piece in model.window_vectors(
+                    windows, [model.layer], pool, settings.flare_pooling
+                )
                 for vector in piece
             ]
             if vectors:
                 raw.append(rows.assign(embedding=list(windows)))
                 embedded.append(rows.assign(embedding=vectors))
-    head, parts = Head("flare", "mlp", settings, threads), []
+    head, parts, heads = Head("flare", "mlp", settings, threads), [], []
     for name, tables in (("embedding", embedded), ("raw windows", raw)):
         vectors_, rows = with_vectors(
             stars, pd.concat(tables), settings.amplitude and name == "embedding"
@@ -85,4 +80,5 @@ def predict_flares(
                 "the same system as the light curves'."
             )
         parts.append(head.test(vectors_, rows).assign(representation=name))
-    return pd.concat(parts), counts.to_dict()
+        heads.append(head.saved(pooling=settings.flare_pooling))
+    return pd.concat(parts), counts.to_dict(), heads[0]

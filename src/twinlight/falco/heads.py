@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from twinlight.explore.head import SavedHead
 from twinlight.falco.task_settings import HeadSettings
 from twinlight.parallel import thread_map
 
@@ -67,6 +68,7 @@ class Head:
 
     def __init__(self, task: str, method: str, settings: HeadSettings, threads: int = 1) -> None:
         self.task, self.method, self.settings, self.threads = task, method, settings, threads
+        self.fitted: Any = None  # by the last `predict`
 
     def _fitted(self, vectors: np.ndarray, rows: pd.DataFrame, penalty: float) -> Any:
         kind = "Regressor" if self.task == "logg" else "Classifier"
@@ -146,7 +148,12 @@ class Head:
                 penalties, key=lambda trial: self._score(self.cross_validate(*known, trial))
             )
         (fitted,) = self._in_threads(lambda chosen: self._fitted(*known, chosen), [penalty])
+        self.fitted = fitted
         return self._predict(fitted, vectors[apply], rows[apply]).assign(penalty=penalty)
+
+    def saved(self, **facts: Any) -> SavedHead:
+        """The MLP that `predict` fitted last."""
+        return SavedHead.of_pipeline(self.fitted, amplitude=self.settings.amplitude, **facts)
 
     def test(self, vectors: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
         """`predict` the stars whose role is `task_test` from those whose role is `task_train`."""

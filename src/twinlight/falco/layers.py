@@ -10,9 +10,9 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from twinlight.curves.cache import shard_paths
 from twinlight.falco.model import FalcoModel
-from twinlight.falco.windows import read_stars
+from twinlight.falco.tasks import for_tasks
+from twinlight.falco.windows import stars_curves
 from twinlight.files import AnyPath
 from twinlight.training.hardware import workers
 from twinlight.training.settings import Device
@@ -27,7 +27,7 @@ def choose_layer(
 ) -> int:
     """The block that best gives class, or log g, to a linear probe; with no labels, the middle."""
     layers = range(1, len(model.network.blocks) + 1)
-    stars = stars[~stars["role"].str.startswith("task")].set_index("source_id")
+    stars = stars.drop(for_tasks(stars).index).set_index("source_id")
     classes = stars["class"][stars["class"] != ""]
     by_class = len(classes) >= _FEWEST_STARS and (classes.value_counts() >= 5).sum() > 1
     targets = classes if by_class else stars["logg"].dropna()
@@ -37,8 +37,8 @@ def choose_layer(
     chosen = targets.sample(min(len(targets), _MOST_STARS), random_state=0).index
     vectors: dict[str, np.ndarray] = {}
     with workers(device, threads) as pool:
-        for path in shard_paths(prepared):
-            vectors |= model.star_vectors(read_stars(path, chosen), layers, pool)
+        for curves in stars_curves(prepared, chosen):
+            vectors |= model.star_vectors(curves, layers, pool)
     probe = make_pipeline(
         StandardScaler(), LogisticRegression(max_iter=500) if by_class else RidgeCV()
     )

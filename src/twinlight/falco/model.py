@@ -1,9 +1,9 @@
 """A pre-trained FALCO model: everything needed to embed raw Kepler quarters."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,19 +12,18 @@ import torch
 from torch import Tensor
 
 from twinlight.curves.container import Curves
+from twinlight.curves.read import as_curves
 from twinlight.falco.network import FalcoNetwork, autocast, is_small
 from twinlight.falco.prepare import prepare
 from twinlight.falco.settings import FalcoModelSettings, PrepareSettings
 from twinlight.falco.windows import cut, window_starts
 from twinlight.files import AnyPath
 from twinlight.training.hardware import Workers, workers
-from twinlight.training.saved import embedding_table, write_model
+from twinlight.training.saved import embedding_table, origin, write_model
 from twinlight.training.settings import Device
 
 FAMILY = "falco"
 _PIECE_TOKENS = {"cpu": 3200, "cuda": 64_000}
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +33,8 @@ class FalcoModel:
     preparing: PrepareSettings
     layer: int  # 0 is the input MLP's output, and n the nth block's
     dataset: dict[str, Any]
+    folder: Path | None = None  # these two once it has been saved and opened
+    checksum: str = ""
 
     def __repr__(self) -> str:
         return f"FalcoModel({self.settings.network}, layer={self.layer}, {self.dataset})"
@@ -57,7 +58,7 @@ class FalcoModel:
             network = FalcoNetwork(settings.network)
         network.load_state_dict(weights, assign=True)
         preparing = PrepareSettings(**description["prepare"])
-        return cls(network, settings, preparing, int(description["layer"]), description["dataset"])
+        return cls(network, settings, preparing, int(description["layer"]), *origin(description))
 
     def in_pieces(self, function: Any, windows: np.ndarray, pool: Workers) -> Iterator[np.ndarray]:
         """`function` of a few windows at a time, as a tensor, with no gradients."""
@@ -73,13 +74,13 @@ class FalcoModel:
         return pool.on_device(apply, range(0, len(windows), step))
 
     def window_vectors(
-        self, windows: np.ndarray, layers: Sequence[int], pool: Workers
+        self, windows: np.ndarray, layers: Sequence[int], pool: Workers, pooling: str | None = None
     ) -> Iterator[np.ndarray]:
         """Pieces of (windows, layers, dimensions), pooled over time."""
 
         def pooled(flux: Tensor) -> Tensor:
             states = islice(enumerate(self.network.states(flux)), max(layers) + 1)
-            both = self.settings.embed.pooling == "mean_max"
+            both = (pooling or self.settings.embed.pooling) == "mean_max"
             return torch.stack(
                 [
                     torch.cat([x.mean(1), x.amax(1)], 1) if both else x.mean(1)
@@ -110,13 +111,11 @@ class FalcoModel:
         """`embed` for curves that `prepare` has made."""
         with workers(device, threads, is_small(self.settings.network)) as pool:
             vectors = self.star_vectors(prepared, [self.layer], pool)
-        return embedding_table(
-            list(vectors), [layers[0] for layers in vectors.values()], self.dataset
-        )
+        return embedding_table(list(vectors), [layers[0] for layers in vectors.values()], self)
 
     def embed(
         self,
-        curves: Curves,
+        curves: Any,
         band: str | None = None,
         threads: int | None = None,
         device: Device = "auto",
@@ -125,6 +124,7 @@ class FalcoModel:
 
         Returns `source_id` and `embedding`; `attrs["dropped"]` says why any star is left out.
         """
+        curves = as_curves(curves)
         stars = pd.unique(curves.source_id)
         prepared, report = prepare(
             curves.select(curves.band == band) if band else curves, self.preparing
@@ -136,7 +136,5 @@ class FalcoModel:
         left_out = pd.Index(stars).difference(table["source_id"])
         table.attrs["dropped"] = {
             star: reasons.get(star, f"no rows in {band}") for star in left_out
-        }
-        if len(left_out):
-            log.warning("%d of %d stars could not be embedded.", len(left_out), len(stars))
+        } | dict(curves.problems)
         return table

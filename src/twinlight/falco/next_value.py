@@ -7,10 +7,10 @@ import pandas as pd
 import torch
 from scipy.special import huber
 
-from twinlight.curves.cache import shard_paths
 from twinlight.falco.model import FalcoModel
 from twinlight.falco.prepare import INTERPOLATED
-from twinlight.falco.windows import WindowStream, cut, read_stars, window_starts
+from twinlight.falco.tasks import for_tasks
+from twinlight.falco.windows import WindowStream, cut, stars_curves, window_starts
 from twinlight.files import AnyPath
 from twinlight.training.hardware import workers
 from twinlight.training.settings import Device
@@ -73,12 +73,11 @@ def next_value_losses(
     )
     with workers("cpu", 1):
         linear = fit_autoregression(trained_on.sample(_FITTED_WINDOWS), delta)
-    unseen = stars["source_id"][stars["role"].str.startswith("task")]
+    unseen = for_tasks(stars)["source_id"]
     unseen = unseen if len(unseen) else stars["source_id"][stars["role"] == "validation"]
     unseen, parts = unseen.sample(min(len(unseen), _SCORED_STARS), random_state=0), []
     with workers(device, threads) as pool:
-        for path in shard_paths(prepared):
-            curves = read_stars(path, unseen)
+        for curves in stars_curves(prepared, unseen):
             starts, curve = window_starts(curves, window, 1)
             if not len(starts):
                 continue

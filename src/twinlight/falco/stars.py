@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.columns import ID_NAMES, Layout
 from twinlight.curves.cells import coded_text, numbers
+from twinlight.curves.columns import ID_NAMES, Layout
 from twinlight.curves.formats import read_table
 from twinlight.evaluation.split import assign_split
 from twinlight.evaluation.split_settings import SplitSettings

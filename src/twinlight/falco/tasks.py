@@ -23,9 +23,13 @@ def task_stars(stars: pd.DataFrame, task: str) -> pd.DataFrame:
     return stars[used].assign(true=stars["logg"][used])
 
 
+def for_tasks(stars: pd.DataFrame) -> pd.DataFrame:
+    """The stars kept out of pre-training."""
+    return stars[stars["role"].str.startswith("task")]
+
+
 def held_out(stars: pd.DataFrame, task: str) -> pd.DataFrame:
-    rows = task_stars(stars, task)
-    return rows[rows["role"].str.startswith("task")]
+    return for_tasks(task_stars(stars, task))
 
 
 def feasible_tasks(stars: pd.DataFrame) -> list[str]:

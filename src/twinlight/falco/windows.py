@@ -1,6 +1,6 @@
 """Windows that never cross a quarter, streamed from the shards in a seeded order."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,6 +36,11 @@ def cut(column: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
 def read_stars(path: Path, source_ids: Collection[str]) -> Curves:
     shard = read_shard(path)
     return shard.select(pd.Index(shard.source_id).isin(source_ids))
+
+
+def stars_curves(prepared: AnyPath, source_ids: Collection[str]) -> Iterator[Curves]:
+    """Some stars' curves, a shard at a time."""
+    return (read_stars(path, source_ids) for path in shard_paths(prepared))
 
 
 class WindowStream:

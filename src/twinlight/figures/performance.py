@@ -53,14 +53,15 @@ def confusion_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
 def training_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
     history, figure = inputs["history"], Figure((WIDE_INCHES, 4.6))
     panels = figure.subplots(2, 2, sharex=True)
-    for axes, term in zip(
-        panels.flat, ("loss", "invariance", "variance", "covariance"), strict=True
-    ):
+    terms = [name.removeprefix("train_") for name in history if name.startswith("train_")]
+    for axes in panels.flat[len(terms) or 1 :]:
+        axes.set_axis_off()
+    for axes, term in zip(panels.flat, terms or ["loss"], strict=False):
         axes.set_ylabel("Weighted loss" if term == "loss" else f"{term.capitalize()} term")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if len(history):
             for side, colour, label in (
-                ("train", BLUE, "train, with dropout"),
+                ("train", BLUE, "train"),
                 ("validation", ORANGE, "validation"),
             ):
                 axes.plot(
@@ -70,7 +71,9 @@ def training_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
             axes.axvline(best, color=GREY, linestyle=":", label="epoch kept")
             axes.set_ylim(bottom=0)
     if len(history):
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+        figure.legend(
+            *panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3
+        )
     for axes in panels[1]:
         axes.set_xlabel("Epoch")
     return figure

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twinlight.curves.bands import choose_band, mission, stitched
 from twinlight.curves.cache import read_manifest, read_shard, shard_paths
-from twinlight.curves.preprocess import choose_band, preprocess
+from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.files import AnyPath
 
@@ -17,12 +18,13 @@ _BY_WAVELENGTH = ("u", "U", "B", "g", "V", "r", "R", "i", "I", "z", "y")
 
 def describe(raw: AnyPath, labels: pd.DataFrame, settings: PreprocessSettings) -> dict[str, Any]:
     """Counts after preprocessing, by band and by class. `labels` is the table with the split."""
-    bands = list(read_manifest(raw)["curves_by_band"])
-    main = choose_band(bands, settings.band)
+    stored = read_manifest(raw)["curves_by_band"]
+    main = choose_band(stored, settings.band)
+    bands = list(dict.fromkeys([*map(mission, stored), main]))
     parts: dict[str, list[pd.Series]] = {band: [] for band in bands}
     for shard in map(read_shard, shard_paths(raw)):
         for band in bands:
-            clean, _ = preprocess(shard, band, settings)
+            clean, _ = preprocess(stitched(shard, band), band, settings)
             parts[band].append(pd.Series(clean.lengths, clean.source_id))
     points = {band: pd.concat(own) for band, own in parts.items()}
 

@@ -90,6 +90,6 @@ FIGURES = {
     "figureG3": Item(
         "A model trained on YSOs alone, with types from thresholds in Q and M.", "yso"
     ),
-    "training_curves": Item("The loss and its three terms, by epoch.", "history"),
+    "training_curves": Item("The loss and its terms, by epoch.", "history"),
 }
 ITEMS = TABLES | FIGURES

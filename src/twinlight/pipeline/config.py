@@ -21,7 +21,7 @@ from twinlight.pipeline.project import PROJECT
 from twinlight.settings import Settings
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 from twinlight.simulate.settings import SimulateSettings
-from twinlight.splithalf.settings import ModelSettings
+from twinlight.splithalf.settings import ModelSettings, with_recipe_defaults
 from twinlight.training.settings import Device
 
 RESERVED_NAMES = ("falco", "model", "kepler_labels")  # other folders of results/
@@ -41,6 +41,11 @@ class Stages(ModelSettings):
     sweeps: SweepSettings = SweepSettings()
     umap: UmapSettings = UmapSettings()
     figures: FigureSettings = FigureSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _recipe_defaults(cls, given: Any) -> Any:
+        return given  # `Config.stages` adds them last, since a variant may change the recipe
 
     def of_model(self) -> dict[str, Any]:
         return self.model_dump(include=set(ModelSettings.model_fields))
@@ -124,7 +129,9 @@ class Config(Stages):
         """The paper's values, then the dataset's defaults, then the config, then `overrides`."""
         given = self.model_dump(include=set(Stages.model_fields), exclude_unset=True)
         defaults = self.datasets[dataset].defaults.model_dump(exclude_unset=True)
-        return Stages(**merged(merged(defaults, given), overrides or {}))
+        if self.datasets[dataset].curves:
+            defaults = {"recipe": "best"} | defaults
+        return Stages(**with_recipe_defaults(merged(merged(defaults, given), overrides or {})))
 
     def facts(self, dataset: str) -> dict[str, Any]:
         """What a model records of its training data."""
@@ -182,7 +189,10 @@ def check_config(raw: Mapping[str, Any]) -> Config:
     try:
         config = Config.model_validate(raw)
         for dataset in config.datasets:
-            config.stages(dataset)
+            if config.stages(dataset).preprocess.band == "all":
+                raise TwinlightError(
+                    "preprocess.band names one band. Leave it out, and recipe best uses them all."
+                )
     except ValidationError as error:
         lines = []
         for problem in error.errors():

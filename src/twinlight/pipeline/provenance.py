@@ -5,6 +5,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from twinlight.curves.listing import list_files
+from twinlight.errors import TwinlightError
 from twinlight.pipeline.project import PACKAGE, PROJECT
 
 _HASHED_BYTES = 20_000_000
@@ -26,7 +28,9 @@ def _imports(path: Path) -> set[Path]:
             names += [alias.name for alias in node.names]
     ours = [name.split(".")[1:] for name in names if name.startswith("twinlight.")]
     files = {PACKAGE.joinpath(*parts).with_suffix(".py") for parts in ours}
-    return {file for file in files if file.is_file()} - _PLUMBING
+    # A model can read files for its caller, but the rules that train and embed give it a cache.
+    unused = {PACKAGE / "curves/read.py"} if path.name == "model.py" else set()
+    return {file for file in files if file.is_file()} - _PLUMBING - unused
 
 
 def code_digest(script: str) -> str:
@@ -42,8 +46,14 @@ def code_digest(script: str) -> str:
 
 def file_stamp(path: str | None) -> str:
     """Changes when a user's file is replaced, even by one with an older date."""
-    if path is None or not Path(path).is_file():
-        return ""
+    try:
+        files = list_files(path) if path else []
+    except TwinlightError:
+        return ""  # the rule's job will say what is wrong
+    if len(files) != 1:
+        stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16] if files else ""
+    path = str(files[0])
     status = Path(path).stat()
     if status.st_size > _HASHED_BYTES:
         return f"{status.st_size} bytes at {status.st_mtime_ns}"

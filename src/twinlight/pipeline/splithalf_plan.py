@@ -4,13 +4,20 @@ from typing import Any
 
 from twinlight.paper.items import ITEMS
 from twinlight.pipeline.plan import Files, Plan, Unsupported
-from twinlight.pipeline.variants import ABLATIONS, MAIN, MODALITIES, canonical
+from twinlight.pipeline.variants import (
+    ABLATIONS,
+    JOINT,
+    MAIN,
+    MODALITIES,
+    PAPER,
+    canonical,
+    cleaning,
+)
 
 _SIMPLE = {
     "facts": "facts.json",
     "labels": "split.parquet",
     "curves": "clean/main/curves",
-    "model": "models/main/model.json",
     "history": "models/main/history.csv",
     "embeddings": "embeddings/main.parquet",
     "properties": "properties.parquet",
@@ -45,8 +52,9 @@ class SplitHalfPlan(Plan):
 
     def band_embeddings(self) -> Files:
         facts = self.facts_of(self.dataset)
+        is_joint = cleaning(self.config, self.dataset, MAIN) == JOINT
         names = {
-            band: MAIN if band == facts["band"] else f"band-{band}"
+            band: MAIN if band == facts["band"] and not is_joint else f"band-{band}"
             for band in facts["compared_bands"]
         }
         return self._variants("bands", names, "embeddings/{}.parquet")
@@ -66,6 +74,9 @@ class SplitHalfPlan(Plan):
                 return {}
             case "available":
                 return {need: self._path("download/plan.json")} if dataset.archive else {}
+            case "model":
+                name = canonical(self.config, self.dataset, PAPER)
+                return {need: self._path(f"models/{name}/model.json")}
             case "modalities":
                 return self._variants(need, MODALITIES)
             case "sizes":
@@ -77,7 +88,7 @@ class SplitHalfPlan(Plan):
             case "histories":
                 return self._variants(need, grids, "models/{}/history.csv")
             case "ablations":
-                return self._variants(need, {name: name for name in (MAIN, *ABLATIONS)})
+                return self._variants(need, {MAIN: PAPER} | {name: name for name in ABLATIONS})
             case "simbad":
                 if dataset.simbad and facts["positions"]:
                     return {need: self._path("simbad.parquet")}

@@ -4,7 +4,7 @@ from typing import Any
 
 from twinlight.pipeline.config import Config, Stages
 
-MAIN = "main"
+MAIN, PAPER, JOINT = "main", "paper", "band-all"
 MODALITIES = {
     "curve only": "curve-only",
     "periodogram only": "periodogram-only",
@@ -25,6 +25,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 _NAMED: dict[str, dict[str, Any]] = {
     MAIN: {},
+    PAPER: {},
     "untrained": {"train.epochs": 0},
     "combined": {"network.inputs": "both"},
     "curve-only": {"network.inputs": "curve"},
@@ -41,7 +42,11 @@ PATTERN = "|".join([*_NAMED, r"(?:size|grid)-\d+", r"band-\w+"])
 
 def stages(config: Config, dataset: str, variant: str) -> Stages:
     kind, _, value = variant.partition("-")
-    return config.stages(dataset, _NAMED[variant] if variant in _NAMED else {_SWEPT[kind]: value})
+    changes = _NAMED[variant] if variant in _NAMED else {_SWEPT[kind]: value}
+    if variant in (MAIN, "untrained") or kind == "band":
+        return config.stages(dataset, changes)
+    # The others alter the paper's network, whichever recipe the main model has.
+    return config.stages(dataset, changes | {"recipe": "paper"})
 
 
 def canonical(config: Config, dataset: str, variant: str) -> str:
@@ -49,9 +54,12 @@ def canonical(config: Config, dataset: str, variant: str) -> str:
     return MAIN if stages(config, dataset, variant) == config.stages(dataset) else variant
 
 
-def cleaning(variant: str) -> str:
-    """The variant whose clean curves this one trains on."""
-    return variant if variant.startswith("band-") else MAIN
+def cleaning(config: Config, dataset: str, variant: str) -> str:
+    """The variant whose clean curves this one trains on. Those of `main` are of one band."""
+    if variant.startswith("band-"):
+        return variant
+    own = stages(config, dataset, variant)
+    return JOINT if own.recipe == "best" and own.preprocess.band is None else MAIN
 
 
 def shares_periodograms(variant: str) -> bool:

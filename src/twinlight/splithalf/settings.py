@@ -1,12 +1,26 @@
 """Settings of the split-half model. The defaults are the paper's."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from twinlight.best.settings import MOST_DIMENSIONS, BestSettings
 from twinlight.periodogram.settings import PeriodogramSettings
 from twinlight.settings import Settings
 from twinlight.training.settings import TrainSettings
+
+_BEST_TRAINING = {"learning_rate": 2e-3, "weight_decay": 0.2, "sampler": "uniform"}
+
+
+def with_recipe_defaults(given: Any) -> Any:
+    """Settings with `recipe: best`'s own values for whatever of `train` they do not give."""
+    if (
+        isinstance(given, dict)
+        and given.get("recipe") == "best"
+        and isinstance(train := given.get("train", {}), dict)
+    ):
+        return given | {"train": _BEST_TRAINING | train}
+    return given
 
 
 class ViewSettings(Settings):
@@ -47,9 +61,21 @@ class LossSettings(Settings):
 class ModelSettings(Settings):
     """Everything that decides the weights, given clean curves and a split."""
 
-    recipe: Literal["paper"] = "paper"
+    recipe: Literal["paper", "best"] = "paper"
     views: ViewSettings = ViewSettings()
     periodogram: PeriodogramSettings = PeriodogramSettings()
     network: NetworkSettings = NetworkSettings()
     loss: LossSettings = LossSettings()
     train: TrainSettings = TrainSettings()
+    best: BestSettings = BestSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _recipe_defaults(cls, given: Any) -> Any:
+        return with_recipe_defaults(given)
+
+    @model_validator(mode="after")
+    def _size_fits_recipe(self) -> Self:
+        if self.recipe == "best" and self.network.embedding_size > MOST_DIMENSIONS:
+            raise ValueError(f"recipe best gives at most {MOST_DIMENSIONS} dimensions")
+        return self

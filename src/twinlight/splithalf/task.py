@@ -38,8 +38,8 @@ def sampling_weights(classes: np.ndarray) -> np.ndarray:
     return np.asarray(weights / weights.sum())
 
 
-def _in_batches(draws: np.ndarray, size: int) -> list[np.ndarray]:
-    """Batches of `size`. A small remainder joins the last, as VICReg needs a crowd."""
+def in_batches(draws: np.ndarray, size: int) -> list[np.ndarray]:
+    """Batches of `size`. A small remainder joins the last, as the loss needs a crowd."""
     return np.split(draws, size * np.arange(1, max(round(len(draws) / size), 1)))
 
 
@@ -70,7 +70,7 @@ class SplitHalfTask:
         else:
             curves = rng.permutation(self.training)
         draws = np.column_stack([curves, pd.Series(curves).groupby(curves).cumcount()])
-        return [Batch(epoch, *batch) for batch in enumerate(_in_batches(draws, train.batch_size))]
+        return [Batch(epoch, *batch) for batch in enumerate(in_batches(draws, train.batch_size))]
 
     def _views(self, draws: np.ndarray, epoch: int) -> list[Views]:
         budget = PIECE_TOKENS[self.workers.device.type]
@@ -115,7 +115,7 @@ class SplitHalfTask:
         # Shuffled, since a batch of one class would have too little variance.
         curves = np.random.default_rng([train.seed, _SAMPLER, 0]).permutation(self.validation)
         draws = np.column_stack([curves, np.zeros_like(curves)])
-        return [self._views(batch, 0) for batch in _in_batches(draws, train.batch_size)]
+        return [self._views(batch, 0) for batch in in_batches(draws, train.batch_size)]
 
     def validate(self) -> dict[str, float]:
         forward = torch.no_grad()(lambda views: self.network(views, Dropout()))

@@ -71,6 +71,20 @@ def plateau_regimen(settings: TrainSettings) -> Regimen:
     )
 
 
+def cosine_regimen(settings: TrainSettings, steps_per_epoch: int) -> Regimen:
+    """The rate rises for a tenth of the run and falls to zero along a cosine. No early stop."""
+
+    def rate(losses: Sequence[float], step: int) -> float:
+        done = (len(losses) + (step + 0.5) / steps_per_epoch) / settings.epochs
+        return settings.learning_rate * min(
+            10 * done, math.cos(math.pi / 2 * (done - 0.1) / 0.9) ** 2
+        )
+
+    return Regimen(
+        settings.epochs, settings.epochs, rate, settings.clip_norm, settings.weight_decay
+    )
+
+
 def _optimiser(network: nn.Module, regimen: Regimen) -> torch.optim.Optimizer:
     groups: dict[float, list[nn.Parameter]] = {}
     for parameter in network.parameters():

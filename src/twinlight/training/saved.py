@@ -58,7 +58,7 @@ def open_model(
             f"{folder / WEIGHTS} is damaged or belongs to another model. Copy the folder again."
         )
     try:
-        return restore(weights, description)
+        return restore(weights, description | {"folder": folder})
     except (LookupError, ValueError, TypeError, RuntimeError) as error:
         raise TwinlightError(
             f"{folder} holds a model that this twinlight cannot use ({error}). "
@@ -66,10 +66,17 @@ def open_model(
         ) from error
 
 
-def embedding_table(
-    source_ids: ArrayLike, vectors: list[np.ndarray], trained_on: dict[str, Any]
-) -> pd.DataFrame:
+def origin(description: dict[str, Any]) -> tuple[dict[str, Any], Path, str]:
+    """An opened model's training data, folder and checksum."""
+    return description["dataset"], description["folder"], description["weights_sha256"]
+
+
+def embedding_table(source_ids: ArrayLike, vectors: list[np.ndarray], model: Any) -> pd.DataFrame:
     """The table that every model's `embed` returns."""
     table = pd.DataFrame({"source_id": pd.Series(source_ids, dtype="str"), "embedding": vectors})
-    table.attrs = {"format_version": EMBEDDING_FORMAT_VERSION, "trained_on": trained_on}
+    table.attrs = {
+        "format_version": EMBEDDING_FORMAT_VERSION,
+        "trained_on": model.dataset,
+        "model_sha256": model.checksum,
+    }
     return table

@@ -1,0 +1,1 @@
+"""`recipe: best`: split-half training on folded curves."""

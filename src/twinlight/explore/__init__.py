@@ -1,0 +1,1 @@
+"""What users do with embeddings: classify, find look-alikes and oddities, check labels."""

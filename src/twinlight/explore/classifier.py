@@ -1,0 +1,110 @@
+"""A calibrated classifier on frozen embeddings that can answer `unknown`."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from twinlight.errors import TwinlightError
+from twinlight.explore.head import SavedHead
+from twinlight.explore.neighbours import Neighbours, among_a_sample, spread_sample
+
+UNKNOWN = "unknown"
+_UNKNOWN_SHARE = 0.03  # of the labelled sources themselves, each judged by the others
+_MOST_REFERENCES, _MOST_FITTED = 20_000, 100_000
+_PENALTIES = (1.0, 0.1, 0.01, 0.001)  # scikit-learn's C
+_FOLDS = 4
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases. Rare classes count for more, but not so much that they swamp the rest."""
+    from sklearn.linear_model import LogisticRegression
+
+    weights = np.bincount(true)[true] ** -0.5
+    model = LogisticRegression(C=c, max_iter=500).fit(vectors, true, weights / weights.mean())
+    if len(model.coef_) == 1:
+        return np.outer(model.coef_[0], [-0.5, 0.5]), model.intercept_ * np.array([-0.5, 0.5])
+    return model.coef_.T, model.intercept_
+
+
+def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """The penalty, and the factor on the logits, that best predict sources held out of the fit."""
+    from scipy.optimize import minimize_scalar
+
+    rank = pd.Series(true).groupby(true).cumcount().to_numpy()
+    fold = np.where(np.bincount(true)[true] > 1, rank % _FOLDS, -1)  # a lone source always trains
+    held = fold >= 0
+    if not held.any():
+        return _PENALTIES[0], 1.0
+    trials = []
+    for c in _PENALTIES:
+        logits = np.zeros((len(true), true.max() + 1))
+        for number in np.unique(fold[held]):
+            weights, biases = _fitted(vectors[fold != number], true[fold != number], c)
+            logits[fold == number] = vectors[fold == number] @ weights + biases
+
+        def log_loss(log_factor: float, logits: np.ndarray = logits) -> float:
+            chances = _softmax(np.exp(log_factor) * logits[held])
+            # A little doubt in each label, or a few that are all right would give certainty.
+            logs, doubt = np.log(chances + 1e-12), 1 / (held.sum() + 2)
+            return -float(
+                (1 - doubt) * logs[np.arange(held.sum()), true[held]].mean() + doubt * logs.mean()
+            )
+
+        found = minimize_scalar(log_loss, bounds=(-3, 6))
+        trials.append((found.fun, c, float(np.exp(found.x))))
+    return min(trials)[1:]
+
+
+def fit_classifier(vectors: np.ndarray, classes: np.ndarray) -> SavedHead:
+    """Logistic regression, with the sources against which novelty is measured."""
+    names, true = np.unique(classes.astype(str), return_inverse=True)
+    if len(names) < 2:
+        raise TwinlightError(
+            f"A classifier needs labels of two classes, and has {list(map(str, names))}."
+        )
+    rows = spread_sample(true, _MOST_FITTED)
+    vectors, true = vectors[rows], true[rows]
+    # One scale for all dimensions, since a few labels say little about each one's own.
+    mean = vectors.mean(0, dtype=np.float64)
+    scale = np.full_like(mean, np.sqrt(vectors.var(0).mean()) or 1.0)
+    with warnings.catch_warnings(action="ignore"):  # about convergence, and very many classes
+        c, factor = _calibrated((vectors - mean) / scale, true)
+        weights, biases = _fitted((vectors - mean) / scale, true, c)
+    sample, count = spread_sample(true, _MOST_REFERENCES), int(np.clip(len(true) // 200, 1, 10))
+    distances = among_a_sample(vectors, sample, count)[1].mean(1)
+    head = SavedHead.of_layers(
+        *(mean, scale, [factor * weights], [factor * biases]),
+        classes=names.tolist(),
+        labelled=len(true),
+        neighbours=count,
+        usual_distance=float(np.quantile(distances, 1 - _UNKNOWN_SHARE, method="higher")) or 1e-9,
+    )
+    head.arrays["references"] = ((vectors[sample] - mean) / scale).astype(np.float16)
+    return head
+
+
+def chances(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
+    """One column a class."""
+    return pd.DataFrame(_softmax(head.outputs(vectors)), columns=head.facts["classes"])
+
+
+def predict(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
+    """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
+    table = chances(head, vectors)
+    references = head.arrays["references"] * head.arrays["scale"] + head.arrays["mean"]
+    distances = Neighbours(references).of(vectors, head.facts["neighbours"])[1].mean(1)
+    novelty, nearest = distances / head.facts["usual_distance"], table.idxmax(axis=1)
+    return pd.DataFrame(
+        {
+            "class": nearest.where(novelty <= 1, UNKNOWN),
+            "probability": table.max(axis=1).round(4),
+            "nearest_class": nearest,
+            "novelty": novelty.round(3),
+        }
+    )

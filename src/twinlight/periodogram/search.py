@@ -1,0 +1,88 @@
+"""The best period of a curve, on a grid that resolves peaks at any baseline."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from twinlight.periodogram.gls import Series, normalise
+from twinlight.periodogram.harmonics import evidence, harmonic_sums
+from twinlight.periodogram.nufft import nufft_power
+
+_SAMPLES_PER_PEAK = 3
+_PEAKS, _SUMMED_PEAKS, _FINALISTS = 6, 4, 2
+_REFINEMENTS = (0.15, 0.05, 0.017)  # in peak widths
+
+
+class Period(NamedTuple):
+    """Cycles a day. `dominant` is `frequency`, or twice it if the curve dips twice a cycle."""
+
+    frequency: float
+    dominant: float
+
+
+@njit(nogil=True, cache=True)
+def softened(mag: np.ndarray, mag_err: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Magnitudes and errors in which neither an outlier nor a tiny error can rule a fit."""
+    ordered = np.sort(mag)
+    bright, faint = ordered[int(0.03 * len(mag))], ordered[-1 - int(0.02 * len(mag))]
+    reach = faint - bright  # more room on the faint side, where eclipses are
+    clipped = np.minimum(np.maximum(mag, bright - 0.1 * reach), faint + 0.2 * reach)
+    return clipped, np.hypot(mag_err, 1.5 * np.median(mag_err))
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _tops(power: np.ndarray, count: int) -> np.ndarray:
+    """Fractional indices of the highest local maxima."""
+    index, height = np.ones(count, np.int64), np.full(count, -1.0, np.float32)
+    lowest = np.float32(-1)
+    for i in range(1, len(power) - 1):
+        if power[i] > lowest and power[i] >= power[i - 1] and power[i] > power[i + 1]:
+            weakest = height.argmin()
+            index[weakest], height[weakest] = i, power[i]
+            lowest = height.min()
+    before, at, after = power[index - 1], power[index], power[index + 1]
+    return index + np.clip(0.5 * (before - after) / (before - 2 * at + after - 1e-12), -0.5, 0.5)
+
+
+@njit(nogil=True, cache=True)
+def _summed_harmonics(power: np.ndarray) -> np.ndarray:
+    """The power in four harmonics, indexed by the fourth: narrow eclipses show only here."""
+    summed = np.empty_like(power)
+    for i in range(len(power)):
+        summed[i] = power[i] + power[(3 * i + 2) >> 2] + power[(i + 1) >> 1] + power[(i + 2) >> 2]
+    return summed
+
+
+@njit(nogil=True, cache=True)
+def _choose(
+    time: np.ndarray, residual: np.ndarray, weight: np.ndarray, power: np.ndarray, step: float
+) -> tuple[float, float]:
+    width = _SAMPLES_PER_PEAK * step
+    power[: _SAMPLES_PER_PEAK // 2 + 1] = 0
+    peaks = np.append(_tops(power, _PEAKS), _tops(_summed_harmonics(power), _SUMMED_PEAKS) / 4)
+    trials = np.maximum(np.append(peaks, peaks / 2) * step, width / 2)
+    best, best_score = trials[0], -np.inf
+    for frequency in trials[np.argsort(-evidence(time, residual, weight, trials))[:_FINALISTS]]:
+        for reach in _REFINEMENTS:
+            around = frequency + reach * width * np.array([0.0, -1.0, 1.0])
+            scores = evidence(time, residual, weight, around)
+            frequency = around[scores.argmax()]
+        if scores.max() > best_score:
+            best, best_score = frequency, scores.max()
+    signal = harmonic_sums(time, residual, weight, best, 1)[1]
+    return best, best * (2 if abs(signal[2]) > abs(signal[1]) else 1)
+
+
+def search_series(time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray) -> Series:
+    return normalise(time, *softened(mag.astype(np.float64), mag_err.astype(np.float64)))
+
+
+def best_period(series: Series, min_period_days: float) -> Period:
+    """Choose among the highest peaks, their halves and their aliases by multi-harmonic fits.
+
+    Every curve gets a period, whether or not it repeats; the longest is twice the baseline.
+    """
+    step = 1 / (_SAMPLES_PER_PEAK * max(series.time.max(), 2 * min_period_days))
+    power = nufft_power(*series, 0.0, step, int(1 / min_period_days / step) + 2)
+    return Period(*_choose(*series, power, step))
