@@ -47,6 +47,8 @@ rule embed_curves:
 rule fit_classifier:
     """The model's own classifier, on the labelled sources outside the test split."""
     input:
+        curves=clean_curves,
+        model="<results>/{dataset}/models/main/model.json",
         embeddings="<results>/{dataset}/embeddings/main.parquet",
         split="<results>/{dataset}/split.parquet",
     output:
@@ -57,6 +59,7 @@ rule fit_classifier:
         "<results>/{dataset}/benchmarks/fit_classifier.tsv"
     conda:
         ENVIRONMENT
+    threads: ALL_CORES
     params:
         code=code_digest("fit_classifier"),
     script:

@@ -1,11 +1,28 @@
 import pandas as pd
 
+from twinlight.curves.cache import read_cache
 from twinlight.evaluation.probes import labelled
 from twinlight.explore.classifier import fit_classifier
+from twinlight.explore.novelty import background_size
 from twinlight.pipeline.job import job
+from twinlight.simulate.background import background
+from twinlight.splithalf.model import SplitHalfModel
+from twinlight.training.saved import open_model, vectors_of
 
 with job(globals()) as rule:
-    embeddings, labels = pd.read_parquet(rule.input.embeddings), pd.read_parquet(rule.input.split)
-    vectors, rows = labelled(embeddings, labels[labels["split"] != "test"])
-    head = fit_classifier(vectors, rows["class"].to_numpy(object))
-    head.save(rule.output.classifier, embeddings.attrs["model_sha256"])
+    model, labels = (
+        open_model(rule.input.model, SplitHalfModel.restore),
+        pd.read_parquet(rule.input.split),
+    )
+    vectors, rows = labelled(
+        pd.read_parquet(rule.input.embeddings), labels[labels["split"] != "test"]
+    )
+    others = None
+    if count := background_size(len(rows)):
+        clean = read_cache(rule.input.curves)
+        simulated = background(
+            clean.select(pd.Index(clean.source_id).isin(rows["source_id"])), count
+        )
+        others = vectors_of(model.embed_clean(simulated, rule.threads, rule.config["device"]))
+    head = fit_classifier(vectors, rows["class"].to_numpy(object), others)
+    head.save(rule.output.classifier, model.checksum)

@@ -19,12 +19,12 @@ from twinlight.curves.formats import Source
 from twinlight.curves.read import Reading
 from twinlight.errors import TwinlightError
 from twinlight.evaluation.projection import place
-from twinlight.explore.embeddings import vectors_of
 from twinlight.explore.tasks import disagreements
 from twinlight.falco.model import FalcoModel
 from twinlight.figures.style import class_styles
 from twinlight.models import Model
 from twinlight.paper.settings import FigureSettings
+from twinlight.training.saved import vectors_of
 
 MOST_SOURCES, MOST_ROWS = 200, 5_000_000  # in one file to analyse
 _NEIGHBOURS = 10

@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from twinlight.curves.container import Curves
 from twinlight.explore.classifier import chances, predict
-from twinlight.explore.embeddings import vectors_of
 from twinlight.explore.head import SavedHead
 from twinlight.falco.model import FalcoModel
 from twinlight.falco.prepare import prepare
 from twinlight.falco.windows import cut, window_starts
 from twinlight.training.hardware import workers
+from twinlight.training.saved import vectors_of
 
 _FLARE_THRESHOLD = 0.5
 

@@ -10,8 +10,8 @@ import pandas as pd
 import twinlight
 from twinlight.curves.listing import list_files
 from twinlight.errors import TwinlightError
-from twinlight.explore.embeddings import vectors_of
 from twinlight.tables import write_csv, write_parquet
+from twinlight.training.saved import vectors_of
 
 _PRINTED_ROWS = 30
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from twinlight.errors import TwinlightError
 from twinlight.explore.head import SavedHead
-from twinlight.explore.neighbours import Neighbours, among_a_sample, spread_sample
+from twinlight.explore.neighbours import spread_sample
+from twinlight.explore.novelty import fit_novelty, novelty
 
 UNKNOWN = "unknown"
-_UNKNOWN_SHARE = 0.03  # of the labelled sources themselves, each judged by the others
-_MOST_REFERENCES, _MOST_FITTED = 20_000, 100_000
+_MOST_FITTED = 100_000
 _PENALTIES = (1.0, 0.1, 0.01, 0.001)  # scikit-learn's C
 _FOLDS = 4
 
@@ -61,8 +61,10 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
     return min(trials)[1:]
 
 
-def fit_classifier(vectors: np.ndarray, classes: np.ndarray) -> SavedHead:
-    """Logistic regression, with the sources against which novelty is measured."""
+def fit_classifier(
+    vectors: np.ndarray, classes: np.ndarray, background: np.ndarray | None = None
+) -> SavedHead:
+    """Logistic regression, with what `novelty` needs."""
     names, true = np.unique(classes.astype(str), return_inverse=True)
     if len(names) < 2:
         raise TwinlightError(
@@ -76,16 +78,12 @@ def fit_classifier(vectors: np.ndarray, classes: np.ndarray) -> SavedHead:
     with warnings.catch_warnings(action="ignore"):  # about convergence, and very many classes
         c, factor = _calibrated((vectors - mean) / scale, true)
         weights, biases = _fitted((vectors - mean) / scale, true, c)
-    sample, count = spread_sample(true, _MOST_REFERENCES), int(np.clip(len(true) // 200, 1, 10))
-    distances = among_a_sample(vectors, sample, count)[1].mean(1)
     head = SavedHead.of_layers(
         *(mean, scale, [factor * weights], [factor * biases]),
         classes=names.tolist(),
         labelled=len(true),
-        neighbours=count,
-        usual_distance=float(np.quantile(distances, 1 - _UNKNOWN_SHARE, method="higher")) or 1e-9,
     )
-    head.arrays["references"] = ((vectors[sample] - mean) / scale).astype(np.float16)
+    head.arrays.update(fit_novelty(vectors, true, background))
     return head
 
 
@@ -97,14 +95,13 @@ def chances(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
 def predict(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
     """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
     table = chances(head, vectors)
-    references = head.arrays["references"] * head.arrays["scale"] + head.arrays["mean"]
-    distances = Neighbours(references).of(vectors, head.facts["neighbours"])[1].mean(1)
-    novelty, nearest = distances / head.facts["usual_distance"], table.idxmax(axis=1)
+    nearest = table.idxmax(axis=1)
+    novel = novelty(head.arrays, vectors, table.to_numpy().argmax(1))
     return pd.DataFrame(
         {
-            "class": nearest.where(novelty <= 1, UNKNOWN),
+            "class": nearest.where(novel <= 1, UNKNOWN),
             "probability": table.max(axis=1).round(4),
             "nearest_class": nearest,
-            "novelty": novelty.round(3),
+            "novelty": novel.round(3),
         }
     )

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,11 +21,6 @@ from twinlight.models import DEFAULT_MODEL, Model, load
 from twinlight.training.saved import EMBEDDING_FORMAT_VERSION
 
 log = logging.getLogger(__name__)
-
-
-def vectors_of(table: pd.DataFrame) -> np.ndarray:
-    """(sources, dimensions)."""
-    return np.concatenate(table["embedding"].to_numpy(), dtype=np.float32).reshape(len(table), -1)
 
 
 def embedding_file(source: Source) -> Path | None:

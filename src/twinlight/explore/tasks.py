@@ -12,9 +12,10 @@ from twinlight.curves.labels import match_labels, read_labels
 from twinlight.curves.listing import list_files
 from twinlight.errors import TwinlightError
 from twinlight.explore.classifier import fit_classifier, predict
-from twinlight.explore.embeddings import embed, model_for, require_same_model, vectors_of
+from twinlight.explore.embeddings import embed, model_for, require_same_model
 from twinlight.explore.head import SavedHead
 from twinlight.explore.neighbours import Neighbours, among_a_sample, spread_sample
+from twinlight.training.saved import vectors_of
 
 MOST_COMPARED = 50_000  # past it neighbours come from a sample, so that time grows linearly
 _OUTLIER_NEIGHBOURS, _AUDIT_NEIGHBOURS = 10, 15
@@ -45,8 +46,8 @@ def classify(
     Returns
     -------
     DataFrame
-        `source_id, class, probability, nearest_class, novelty`. A source further from the labelled
-        ones than 97% of them are from each other has `novelty` above 1 and the class `unknown`.
+        `source_id, class, probability, nearest_class, novelty`. A source unlike the labelled
+        ones has `novelty` above 1 and the class `unknown`.
         `probability` is that of `nearest_class`, given that the source is of a known class.
     """
     if labels is None:

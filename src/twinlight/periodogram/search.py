@@ -46,12 +46,11 @@ def _tops(power: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True)
-def _summed_harmonics(power: np.ndarray) -> np.ndarray:
-    """The power in four harmonics, indexed by the fourth: narrow eclipses show only here."""
-    summed = np.empty_like(power)
-    for i in range(len(power)):
-        summed[i] = power[i] + power[(3 * i + 2) >> 2] + power[(i + 1) >> 1] + power[(i + 2) >> 2]
-    return summed
+def _sum_harmonics(power: np.ndarray) -> None:
+    """In place: the power in four harmonics, at the fourth. Narrow eclipses show only here."""
+    for i in range(len(power) - 1, -1, -1):  # downwards, as each needs those below it
+        lower = np.uintp((3 * i + 2) >> 2), np.uintp((i + 1) >> 1), np.uintp((i + 2) >> 2)
+        power[np.uintp(i)] += power[lower[0]] + power[lower[1]] + power[lower[2]]
 
 
 @njit(nogil=True, cache=True)
@@ -60,7 +59,9 @@ def _choose(
 ) -> tuple[float, float]:
     width = _SAMPLES_PER_PEAK * step
     power[: _SAMPLES_PER_PEAK // 2 + 1] = 0
-    peaks = np.append(_tops(power, _PEAKS), _tops(_summed_harmonics(power), _SUMMED_PEAKS) / 4)
+    peaks = _tops(power, _PEAKS)
+    _sum_harmonics(power)
+    peaks = np.append(peaks, _tops(power, _SUMMED_PEAKS) / 4)
     trials = np.maximum(np.append(peaks, peaks / 2) * step, width / 2)
     best, best_score = trials[0], -np.inf
     for frequency in trials[np.argsort(-evidence(time, residual, weight, trials))[:_FINALISTS]]:

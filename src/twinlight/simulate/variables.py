@@ -35,7 +35,7 @@ def _phase(time: np.ndarray, period: float, rng: Generator) -> np.ndarray:
     return np.asarray((time / period + rng.random()) % 1)
 
 
-def _random_walk(time: np.ndarray, tau_days: float, rng: Generator) -> np.ndarray:
+def random_walk(time: np.ndarray, tau_days: float, rng: Generator) -> np.ndarray:
     """A damped random walk of unit variance."""
     grid = np.arange(time.min(), time.max() + tau_days, min(tau_days / 4, 1.0))
     memory = np.exp(-(grid[1] - grid[0]) / tau_days)
@@ -100,17 +100,17 @@ def long_period(time: np.ndarray, rng: Generator) -> Variable:
     mira = rng.random() < 0.2
     period = rng.uniform(180, 500) if mira else log_uniform(rng, 40, 350)
     amplitude = rng.uniform(2.5, 5) if mira else log_uniform(rng, 0.25, 1.6)
-    wander = (0.03 if mira else 0.15) * _random_walk(time, 5 * period, rng)
+    wander = (0.03 if mira else 0.15) * random_walk(time, 5 * period, rng)
     wave = _pulsation(_phase(time, period, rng) + wander, rng.uniform(0.05, 0.3))
-    wave += (0.04 if mira else 0.18) * _random_walk(time, 2 * period, rng)
+    wave += (0.04 if mira else 0.18) * random_walk(time, 2 * period, rng)
     return Variable(amplitude * wave, period, "Mira" if mira else "LongPeriodV*")
 
 
 def spotted(time: np.ndarray, rng: Generator) -> Variable:
     period = log_uniform(rng, 0.5, 25)
-    angle = 2 * np.pi * _phase(time, period, rng) + 0.6 * _random_walk(time, 900, rng)
-    wave = (1 + 0.3 * _random_walk(time, 400, rng)) * np.sin(angle) + 0.15 * np.sin(2 * angle)
-    wave += 0.4 * _random_walk(time, 800, rng)
+    angle = 2 * np.pi * _phase(time, period, rng) + 0.6 * random_walk(time, 900, rng)
+    wave = (1 + 0.3 * random_walk(time, 400, rng)) * np.sin(angle) + 0.15 * np.sin(2 * angle)
+    wave += 0.4 * random_walk(time, 800, rng)
     return Variable(log_uniform(rng, 0.03, 0.13) * wave, period, "RSCVnV*")
 
 
@@ -136,14 +136,14 @@ def cataclysmic(time: np.ndarray, rng: Generator) -> Variable:
         binary = detached_binary(time, rng)
         return binary._replace(delta_mag=binary.delta_mag + flicker / 4)
     bursts = _bursts(time, log_uniform(rng, 20, 200), rng.uniform(4, 12), rng)
-    drift = 0.15 * _random_walk(time, 30, rng)
+    drift = 0.15 * random_walk(time, 30, rng)
     return Variable(flicker + drift - rng.uniform(1.5, 4.5) * bursts, np.nan, "CataclyV*")
 
 
 def young_star(time: np.ndarray, rng: Generator) -> Variable:
     """Spots, accretion bursts, dust dips or none that dominates (Cody et al. 2014)."""
     period, amplitude = log_uniform(rng, 1.5, 12), log_uniform(rng, 0.15, 1.2)
-    phase, noise = _phase(time, period, rng), _random_walk(time, log_uniform(rng, 2, 40), rng)
+    phase, noise = _phase(time, period, rng), random_walk(time, log_uniform(rng, 2, 40), rng)
     wave, periodic = [
         (0.25 * np.sin(2 * np.pi * phase) + 0.04 * noise, True),
         (_dip(phase, 0, 0.4) * np.exp(0.45 * noise) + 0.1 * noise, True),
@@ -157,13 +157,13 @@ def young_star(time: np.ndarray, rng: Generator) -> Variable:
 def active_nucleus(
     time: np.ndarray, rng: Generator, sigma_mag: tuple[float, float], simbad_type: str
 ) -> Variable:
-    walk = _random_walk(time, log_uniform(rng, 100, 1200), rng)
+    walk = random_walk(time, log_uniform(rng, 100, 1200), rng)
     return Variable(log_uniform(rng, *sigma_mag) * walk, np.nan, simbad_type)
 
 
 def blazar(time: np.ndarray, rng: Generator) -> Variable:
-    slow = _random_walk(time, log_uniform(rng, 60, 500), rng)
-    flares = np.exp(0.7 * _random_walk(time, log_uniform(rng, 3, 20), rng))
+    slow = random_walk(time, log_uniform(rng, 60, 500), rng)
+    flares = np.exp(0.7 * random_walk(time, log_uniform(rng, 3, 20), rng))
     return Variable(log_uniform(rng, 0.12, 0.6) * (slow - 0.5 * flares), np.nan, "BLLac")
 
 

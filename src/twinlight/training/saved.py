@@ -80,3 +80,8 @@ def embedding_table(source_ids: ArrayLike, vectors: list[np.ndarray], model: Any
         "model_sha256": model.checksum,
     }
     return table
+
+
+def vectors_of(table: pd.DataFrame) -> np.ndarray:
+    """An embedding table's vectors, (sources, dimensions)."""
+    return np.concatenate(table["embedding"].to_numpy(), dtype=np.float32).reshape(len(table), -1)
