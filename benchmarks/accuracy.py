@@ -216,7 +216,7 @@ def bundled(data: Path) -> None:
         gaps = given["probability"].groupby(bins.ngroup()).mean() - bins.mean().to_numpy()
         print(
             f"{name}: {len(found)} sources, {1 - len(given) / len(found):.1%} unknown, "
-            f"{right.mean():.1%} of the rest right, mean probability {given['probability'].mean():.1%}, "
+            f"{right.mean():.1%} of the rest right, mean chance {given['probability'].mean():.1%}, "
             f"calibration error {np.average(gaps.abs(), weights=bins.size()):.1%}\n ",
             right.groupby(given["class_true"]).agg(lambda own: f"{own.sum()}/{len(own)}").to_dict(),
         )

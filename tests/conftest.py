@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import TINY_MODEL
+from helpers import TINY_BEST, TINY_MODEL
 from standin.server import StandIn
 from standin.sky import Sky
 
@@ -41,6 +41,16 @@ def training_set(survey):
 @pytest.fixture(scope="session")
 def model(training_set):
     return train(*training_set, TINY_MODEL, PreprocessSettings(), {"name": "tiny"})[0]
+
+
+@pytest.fixture(scope="session")
+def joint_set(survey, training_set):
+    return preprocess(survey[0], "all", PreprocessSettings())[0], training_set[1]
+
+
+@pytest.fixture(scope="session")
+def best_model(joint_set):
+    return train(*joint_set, TINY_BEST, PreprocessSettings(), {"name": "tiny"})[0]
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from twinlight.splithalf.settings import ModelSettings
 
 ROOT = Path(__file__).parents[1]
 TINY_MODEL = ModelSettings(train={"epochs": 2, "batch_size": 24, "learning_rate": 1e-3})
+TINY_BEST = ModelSettings(recipe="best", train={"epochs": 3, "batch_size": 48})
 TINY_CONFIG = {
     "datasets": {"simulated": {"simulate": {"sources": 112, "median_points": 110}}},
     "train": {"epochs": 1},
@@ -38,6 +40,22 @@ def run(*command, cwd=None, env=None, ok=True):
     )
     assert (done.returncode == 0) == ok, done.stdout[-6000:]
     return done.stdout
+
+
+@contextmanager
+def serving(program, *words, cwd):
+    """Yield the address of `twinlight serve`, on a free port."""
+    command = [Path(sys.executable).with_name(program), *words, "--port", "0"]
+    with subprocess.Popen(command, cwd=cwd, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            said = ""
+            while not (address := re.search(r"http://127.0.0.1:\d+", said)):
+                said += (line := server.stderr.readline())
+                assert line, said
+            yield address[0]
+        finally:
+            server.terminate()
+            print(server.stderr.read())
 
 
 class Checkout:

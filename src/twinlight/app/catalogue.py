@@ -19,7 +19,7 @@ from twinlight.evaluation.projection import project
 from twinlight.explore.classifier import predict
 from twinlight.explore.embeddings import embed, embed_batches, embedding_file, report_dropped
 from twinlight.explore.head import SavedHead
-from twinlight.explore.tasks import Lookalikes, classes_of, outlier_scores
+from twinlight.explore.tasks import Lookalikes, labels_of, outlier_scores
 from twinlight.models import Model
 from twinlight.paper.settings import UmapSettings
 
@@ -99,7 +99,7 @@ def open_catalogue(
     lookalikes = Lookalikes(table)
     known = _known_to_run(work, table["source_id"]) if work else {}
     if labels is not None:
-        known["class"] = classes_of(table, labels)
+        known |= dict(labels_of(table, labels)[["class", "simbad_type"]])
     if head := SavedHead.beside(model, "classifier"):
         predicted = predict(head, lookalikes.vectors)
         known |= {"predicted_class": predicted["class"]} | dict(

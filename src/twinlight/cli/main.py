@@ -19,6 +19,7 @@ _SUMMARIES = {
     "audit": "List sources whose label disagrees with their neighbours'.",
     "serve": "Explore light curves on a map in your browser.",
     "run": "Train on your light curves, embed them and, with labels, score them.",
+    "example": "Write a folder of simulated light curves to try the other commands on.",
     "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
 }
 _TABLES = ("embed", "classify", "similar", "outliers", "audit")
@@ -66,6 +67,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
     add(["run"], "curves", type=Path, help="light curves: a file, a folder or a quoted pattern")
     add(["run"], "targets", nargs="*", default=[], help="files to make, such as table2.csv")
+    add(["example"], "folder", type=Path, help="a new folder")
     add(["inspect"], "--json", action="store_true", help="print JSON")
     add(
         [*_TABLES, "serve"],

@@ -97,6 +97,12 @@ def _rows_only(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table
 
 
+def _ends_a_line(file: TextIO) -> bool:
+    """Whether a file that has been read to its end closes with a line break or a separator."""
+    file.buffer.seek(file.buffer.tell() - 1)
+    return file.buffer.read() in b"\r\n,;\t|"
+
+
 def text_chunks(
     file: TextIO, name: object, layout: Layout, overrides: Mapping[str, str], rows: int
 ) -> Iterator[tuple[pd.DataFrame, dict[str, str]]]:
@@ -132,5 +138,16 @@ def text_chunks(
         overrides = layout.guess(next(parse(set(), _HEADER_SEARCH_LINES))) | dict(overrides)
     chosen = layout.resolve(shape.names, overrides, name if has_header else f"{name} (no header)")
     text = {shape.names.index(own) for role, own in chosen.items() if role in TEXT_ROLES}
-    for table in parse(text, rows):
+    chunks = parse(text, rows)
+    table = next(chunks)
+    for following in chunks:
         yield table, chosen
+        table = following
+    # A download that stopped within a line leaves a number with digits missing.
+    last = table.iloc[-2:, -1].isna().to_list()
+    if last == [False, True] and "time" in chosen and not _ends_a_line(file):
+        raise TwinlightError(
+            f"{name} stops in the middle of a line, so it was cut short. Download it again, or "
+            "delete that line."
+        )
+    yield table, chosen

@@ -99,7 +99,7 @@ def as_long(
         for role, column in lists.items():
             own = _lengths(column)
             uneven |= (own != counts) & ((own > 0) | (role in ("mag", "flux")))
-        counts[uneven] = 0
+        counts = np.where(uneven, 0, counts)
         parent = np.repeat(np.arange(len(table)), counts)
         within = np.arange(len(parent)) - np.repeat(np.cumsum(counts) - counts, counts)
         if "source_id" not in lists:

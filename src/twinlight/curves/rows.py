@@ -170,7 +170,8 @@ def _understood(chunk: Chunk, file: str, name: str, id_is_given: bool) -> Rows:
         if role == "mag":
             if "limit" in table:
                 limit = pd.to_numeric(table["limit"], errors="coerce").to_numpy(float)
-                is_limit |= (value >= limit) & (limit > 5) & (value < 40)
+                is_depth = (limit > 5).any()  # and not a flag
+                is_limit |= (value >= limit) & (value < 40) if is_depth else is_yes(table["limit"])
             if plain(chosen["mag"]) == "m" and "limit" in table:
                 is_limit |= value <= 0  # ATLAS's way to write a flux below zero
             if "mag_err" not in table and {"flux", "flux_err"} <= set(table):

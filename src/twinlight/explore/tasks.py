@@ -32,10 +32,10 @@ def _with(table: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     return joined
 
 
-def classes_of(table: pd.DataFrame, labels: Source) -> np.ndarray:
-    """Each embedded source's class, or ''."""
+def labels_of(table: pd.DataFrame, labels: Source) -> pd.DataFrame:
+    """A row of labels for each embedded source; its class is '' if it has none."""
     ids = pd.Index(table["source_id"], name="source_id")
-    return match_labels(read_labels(labels), ids, describe(labels))["class"].to_numpy(object)
+    return match_labels(read_labels(labels), ids, describe(labels))
 
 
 def classify(
@@ -62,7 +62,7 @@ def classify(
     table = embed(curves, model, **options)
     vectors = vectors_of(table)
     if labels is not None:
-        classes = classes_of(table, labels)
+        classes = labels_of(table, labels)["class"].to_numpy(object)
         head = fit_classifier(vectors[classes != ""], classes[classes != ""])
     assert head
     return _with(table, predict(head, vectors))
@@ -185,4 +185,4 @@ def audit(curves: Source, labels: Source, model: Any = None, **options: Any) -> 
     """
     read_labels(labels)  # before the long wait
     table = embed(curves, model, **options)
-    return disagreements(table, classes_of(table, labels))
+    return disagreements(table, labels_of(table, labels)["class"].to_numpy(object))

@@ -1,0 +1,148 @@
+"""`classify`, `similar`, `outliers` and `audit`, from Python and the command line."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import run
+from scipy.spatial.distance import cdist
+
+import twinlight
+from twinlight import TwinlightError
+from twinlight.cli.main import main
+from twinlight.explore import tasks
+from twinlight.explore.classifier import chances, fit_classifier, predict
+from twinlight.explore.neighbours import Neighbours
+from twinlight.models import DEFAULT_MODEL
+from twinlight.simulate.settings import SimulateSettings
+from twinlight.simulate.survey import simulate
+
+
+def blobs(count, apart, seed=0):
+    """Three Gaussian classes in 8 dimensions."""
+    true = np.arange(count) % 3
+    vectors = np.random.default_rng(seed).normal(size=(count, 8)) + apart * np.eye(8)[true]
+    return vectors.astype(np.float32), np.array(list("abc"), object)[true]
+
+
+def as_table(vectors):
+    return pd.DataFrame(
+        {"source_id": [f"{n:03d}" for n in range(len(vectors))], "embedding": list(vectors)}
+    )
+
+
+def test_neighbours_match_scipy_far_from_the_origin():
+    vectors = blobs(500, 3)[0] + 1000
+    rows, distances = Neighbours(vectors).of(vectors[:50], 5, own=np.arange(50))
+    exact = cdist(vectors[:50], vectors)
+    np.testing.assert_array_equal(rows, exact.argsort(1)[:, 1:6])
+    np.testing.assert_allclose(distances, np.sort(exact, 1)[:, 1:6], rtol=1e-4)
+
+
+def test_probabilities_are_the_true_posterior_and_strangers_are_unknown():
+    head, (fresh, _) = fit_classifier(*blobs(3000, 1.5)), blobs(3000, 1.5, seed=1)
+    odds = np.exp(1.5 * fresh[:, :3])  # Bayes's rule for these Gaussians
+    assert np.abs(chances(head, fresh).to_numpy() - odds / odds.sum(1, keepdims=True)).mean() < 0.03
+    assert 0.01 < (predict(head, fresh)["class"] == "unknown").mean() < 0.05
+    assert (predict(head, fresh + 8 * np.eye(8)[7])["class"] == "unknown").all()
+
+
+@pytest.mark.parametrize("labelled", [2, 4, 15])
+def test_a_few_labels_classify_the_rest(labelled):
+    vectors, classes = blobs(300, 12)
+    table = as_table(vectors)
+    found = twinlight.classify(
+        table,
+        labels=table[:labelled].assign(**{"class": classes[:labelled]}).drop(columns="embedding"),
+    )
+    taught = np.isin(classes, classes[:labelled])
+    assert (found["nearest_class"] == classes)[taught].all()
+    assert found["probability"].between(1 / 3, 1).all()
+
+
+@pytest.mark.parametrize("most", [50_000, 150])
+def test_planted_oddities_and_wrong_labels_come_first(monkeypatch, most):
+    monkeypatch.setattr(tasks, "MOST_COMPARED", most)
+    vectors, classes = blobs(300, 12)
+    vectors[17, 5], classes[[30, 31]] = 20, "c"
+    table = as_table(vectors)
+    assert twinlight.outliers(table)["source_id"][0] == "017"
+    doubted = twinlight.audit(
+        table, pd.DataFrame({"source_id": table["source_id"], "class": classes})
+    )
+    assert dict(zip(doubted["source_id"], doubted["neighbours_class"], strict=True)) == {
+        "030": "a",
+        "031": "b",
+    }
+
+
+def test_the_bundled_model_knows_pulsators_and_binaries_and_not_quasars():
+    classes = ("RRab", "RRc", "EB/EW", "QSO", "SN Ia")
+    ((curves, labels),) = simulate(SimulateSettings(sources=150, classes=classes, seed=5))
+    found = twinlight.classify(curves).merge(labels, on="source_id", suffixes=("", "_true"))
+    expected = found["class_true"].replace({"QSO": "unknown", "SN Ia": "unknown"})
+    assert (found["class"] == expected).groupby(found["class_true"]).mean().min() > 0.7
+    assert sum(file.stat().st_size for file in DEFAULT_MODEL.iterdir()) < 5e6
+
+
+@pytest.fixture
+def folder(survey, tmp_path, monkeypatch):
+    table = survey[0].to_frame().query("source_id < 'sim0000030'")
+    table.replace({"sim0000001": "=1+1"}).to_csv(tmp_path / "curves.csv", index=False)
+    table.query("source_id == 'sim0000002'").drop(columns="source_id").to_csv(tmp_path / "new.csv")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_a_new_file_finds_its_twin_and_formulas_stay_text(folder, best_model, capsys):
+    best_model.save("mine")
+    assert main(["embed", "curves.csv", "--model", "mine", "--out", "e.parquet"]) == 0
+    assert (
+        main(["similar", "e.parquet", "--to", "new.csv", "--model", "mine", "--out", "s.csv"]) == 0
+    )
+    assert pd.read_csv("s.csv").iloc[0][["query", "source_id", "distance"]].to_list() == [
+        "new",
+        "sim0000002",
+        0,
+    ]
+    assert main(["similar", "e.parquet", "--to", "=1+1", "--out", "s.csv"]) == 0
+    assert set(pd.read_csv("s.csv")["query"]) == {"'=1+1"}
+    for words, message in {
+        "similar e.parquet --to new.csv": "embeddings of another model",
+        "classify e.parquet": "embeddings of another model",
+        "classify curves.csv --model mine": "no classifier of its own",
+        "similar e.parquet --to sim000002": "Did you mean",
+    }.items():
+        assert main(words.split()) == 1
+        assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["embed curves.csv", "classify .", "outliers *.csv", "audit new.csv --labels curves.csv"],
+)
+def test_an_input_is_never_overwritten(folder, capsys, words):
+    before = (folder / "curves.csv").read_bytes()
+    assert main([*words.split(), "--out", "./curves.csv"]) == 1
+    assert "one of the inputs" in capsys.readouterr().err
+    assert (folder / "curves.csv").read_bytes() == before
+
+
+def test_a_classifier_of_other_weights_is_not_used(folder, best_model):
+    best_model.save("mine")
+    shutil.copy(DEFAULT_MODEL / "classifier.safetensors", "mine")
+    with pytest.raises(TwinlightError, match="no classifier"):
+        twinlight.classify("new.csv", "mine")
+
+
+def test_difference_flux_is_refused_by_name():
+    table = pd.DataFrame({"mjd": range(99), "forcediffimflux": np.sin(np.arange(99))})
+    with pytest.raises(TwinlightError, match="difference flux"):
+        twinlight.embed(table)
+
+
+def test_help_imports_nothing_slow():
+    imported = run("python", "-X", "importtime", "-m", "twinlight", "classify", "--help")
+    assert "usage: twinlight classify" in imported
+    assert not any(f" {name}\n" in imported for name in ("numpy", "pandas", "torch", "pydantic"))
