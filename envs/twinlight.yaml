@@ -11,7 +11,7 @@ dependencies:
   - matplotlib-base >=3.10
   - numba >=0.61
   - numpy >=2
-  - pandas >=3
+  - pandas >=2.3
   - pyarrow >=18
   - pydantic >=2.9
   - pytorch >=2.13

@@ -78,7 +78,7 @@ def test_damaged_and_newer_models_are_refused(saved):
     with pytest.raises(TwinlightError, match="format version 99"):
         load(saved)
     with pytest.raises(TwinlightError, match="not a whole twinlight model"):
-        load(saved.parent)
+        load(saved.parent / "elsewhere")
 
 
 def test_the_embed_command(saved, table, expected, tmp_path):

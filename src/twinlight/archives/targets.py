@@ -98,7 +98,7 @@ def read_ztf_targets(path: AnyPath) -> pd.DataFrame:
     oids = oid[oid != ""].groupby(ids).agg(lambda own: " ".join(sorted(set(own))))
     unusable = targets["source_id"].isin(ids[lost]) & ~targets["source_id"].isin(oids.index)
     return targets.assign(
-        oids=targets["source_id"].map(oids).astype("str").fillna(""),
+        oids=targets["source_id"].map(oids).astype("string").fillna("").astype("str"),
         status=np.where(unusable, "no valid position or oid", ""),
     )
 

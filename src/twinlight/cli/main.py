@@ -127,6 +127,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.parse_args(words[:1]).command if not words or words[0] not in commands else words[0]
     )
     options = commands[name].parse_intermixed_args(words[1:])  # targets may follow the options
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("twinlight")
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())

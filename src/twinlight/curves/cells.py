@@ -18,8 +18,12 @@ def numbers(column: pd.Series, file: object, name: str) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column):
         precision = np.float32 if column.dtype == np.float32 else np.float64
         return np.asarray(column.to_numpy(precision, na_value=np.nan))
-    text = column.astype("str").fillna("").str.normalize("NFKC").str.strip()
+    text = column.astype("string").fillna("").astype("str").str.normalize("NFKC").str.strip()
     text = text.str.replace("\N{MINUS SIGN}", "-")
+    # Grouped thousands, where a second kind of mark leaves no doubt which is the decimal one.
+    for group, point in ((",", r"\."), (r"\.", ","), ("[ ']", "[.,]")):
+        grouped = text.str.fullmatch(rf"-?\d{{1,3}}({group}\d{{3}})+{point}\d+")
+        text = text.mask(grouped, text[grouped].str.replace(group, "", regex=True))
     given = ~text.str.fullmatch(_NO_VALUE)
     with_comma = text[given & text.str.contains(",")]
     # No magnitude reaches a thousand, so there the comma can only be a decimal one.
@@ -77,6 +81,6 @@ def _text(value: object) -> str:
         value = value.decode()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = "" if pd.isna(value) else " ".join(str(value).split())  # no-break spaces too
+    text = "" if pd.isna(value) else " ".join(str(value).rstrip("\0").split())  # any spaces
     # A spreadsheet's mark of text, which `tables.write_csv` puts before a would-be formula.
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text

@@ -79,6 +79,19 @@ def _find_shape(
     return best, True
 
 
+def _past_units(
+    lines: list[str], shape: _Shape, chosen: dict[str, str]
+) -> tuple[_Shape, dict[str, str]]:
+    """Skip a row of units under the header, and add the time's to its name."""
+    cells = _fields("".join(lines[shape.skip : shape.skip + 1]), shape.separator)
+    if len(cells) != len(shape.names) or any(re.match(r"[-+<>.]?\d", cell) for cell in cells):
+        return shape, chosen
+    names, place = list(shape.names), shape.names.index(chosen["time"])
+    if unit := re.fullmatch(r"[(\[]?([a-zA-Z]+)[)\]]?", cells[place]):
+        names[place] += f" ({unit[1]})"
+    return _Shape(shape.skip + 1, shape.separator, names), chosen | {"time": names[place]}
+
+
 def _rows_only(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Without empty rows, comments, the headers of joined files and a row of totals."""
     lead = 0 if names[0] or len(names) == 1 else 1  # a Markdown table starts with a bar
@@ -137,6 +150,8 @@ def text_chunks(
     if not has_header and not {"time", "mag", "flux"} & set(overrides):
         overrides = layout.guess(next(parse(set(), _HEADER_SEARCH_LINES))) | dict(overrides)
     chosen = layout.resolve(shape.names, overrides, name if has_header else f"{name} (no header)")
+    if "time" in chosen and has_header:
+        shape, chosen = _past_units(lines, shape, chosen)
     text = {shape.names.index(own) for role, own in chosen.items() if role in TEXT_ROLES}
     chunks = parse(text, rows)
     table = next(chunks)

@@ -54,7 +54,7 @@ def complete(labels: pd.DataFrame) -> pd.DataFrame:
     text = [name for name in labels if name not in NUMBER_COLUMNS]
     text = list(dict.fromkeys(["source_id", *TEXT_COLUMNS, *text]))
     table = labels.reindex(columns=[*text, *NUMBER_COLUMNS])
-    table[text] = table[text].astype("str").fillna("")
+    table[text] = table[text].astype("string").fillna("").astype("str")
     return table.astype(dict.fromkeys(NUMBER_COLUMNS, np.float64))
 
 
@@ -76,7 +76,7 @@ def tidy_labels(table: pd.DataFrame, chosen: dict[str, str], file: object) -> pd
             log.warning("%s That column is ignored.", error)
     labels = complete(labels[labels["source_id"] != ""])
 
-    labels["split"] = labels["split"].str.casefold().replace(_SPLIT_NAMES)
+    labels["split"] = labels["split"].str.normalize("NFKC").str.casefold().replace(_SPLIT_NAMES)
     if unknown := sorted(set(labels["split"]) - {"", *SPLITS}):
         raise TwinlightError(
             f"{file} has the split {unknown[0]!r}. Use train, validation, test or a blank."

@@ -42,7 +42,8 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
     if not held.any():
         return _PENALTIES[0], 1.0
     trials = []
-    for c in _PENALTIES:
+    # A class too small to be in every fold could not object to a penalty that erases it.
+    for c in _PENALTIES if np.bincount(true).min() >= _FOLDS else _PENALTIES[:1]:
         logits = np.zeros((len(true), true.max() + 1))
         for number in np.unique(fold[held]):
             weights, biases = _fitted(vectors[fold != number], true[fold != number], c)

@@ -75,7 +75,7 @@ def assign_roles(
         name="log_amplitude"
     )
     stars = stars.merge(labels[["source_id", "class", "logg"]], "left", "source_id")
-    stars["class"] = stars["class"].astype("str").fillna("")
+    stars["class"] = stars["class"].astype("string").fillna("").astype("str")
     stars["has_flares"] = stars["source_id"].isin(flares["source_id"])
     sets = (
         stars["class"]
