@@ -86,6 +86,16 @@ def test_the_bundled_model_knows_pulsators_and_binaries_and_not_quasars():
     assert sum(file.stat().st_size for file in DEFAULT_MODEL.iterdir()) < 5e6
 
 
+def test_an_amplitude_that_catalina_could_not_see_is_unknown():
+    time = np.sort(np.random.default_rng(0).uniform(0, 2000, 300))
+    wave = np.sin(2 * np.pi * time / 0.33) + np.random.default_rng(1).normal(0, 0.1, 300)
+    tables = [
+        pd.DataFrame({"name": size, "time": time, "mag": 15 + size * wave, "err": size / 10})
+        for size in (0.002, 0.2)
+    ]
+    assert list(twinlight.classify(pd.concat(tables))["class"]) == ["unknown", "RRc"]
+
+
 @pytest.fixture
 def folder(survey, tmp_path, monkeypatch):
     table = survey[0].to_frame().query("source_id < 'sim0000030'")

@@ -24,5 +24,5 @@ with job(globals()) as rule:
             clean.select(pd.Index(clean.source_id).isin(rows["source_id"])), count
         )
         others = vectors_of(model.embed_clean(simulated, rule.threads, rule.config["device"]))
-    head = fit_classifier(vectors, rows["class"].to_numpy(object), others)
+    head = fit_classifier(vectors, rows["class"].to_numpy(object), others, rows.get("amplitude"))
     head.save(rule.output.classifier, model.checksum)

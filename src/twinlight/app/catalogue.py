@@ -101,13 +101,14 @@ def open_catalogue(
     if labels is not None:
         known |= dict(labels_of(table, labels)[["class", "simbad_type"]])
     if head := SavedHead.beside(model, "classifier"):
-        predicted = predict(head, lookalikes.vectors)
+        predicted = predict(head, lookalikes.vectors, table.get("amplitude"))
         known |= {"predicted_class": predicted["class"]} | dict(
             predicted[["probability", "novelty"]]
         )
     if len(table) >= 3:
         known["outlier_score"] = outlier_scores(lookalikes.vectors).round(3)
     own = table.drop(columns="embedding").reset_index(drop=True)
+    known = {name: column for name, column in known.items() if name not in own}
     sources = pd.concat(
         [own[["source_id"]], _positions(table), pd.DataFrame(known), own.iloc[:, 1:]], axis=1
     )

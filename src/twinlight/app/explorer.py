@@ -149,7 +149,7 @@ class Explorer:
         return (
             {
                 "source": facts,
-                "model": classification(self.model, self._mapped.lookalikes.vectors[row]),
+                "model": classification(self.model, self._mapped.lookalikes.table.iloc[[row]]),
             }
             | self.similar(source_id)
             | self._curve_answer(self._mapped.curves(source_id), facts.get("period"), plots)
@@ -176,7 +176,7 @@ class Explorer:
             answer |= {
                 "placed": records,
                 "source": records[0],
-                "model": classification(self.model, vectors[0]),
+                "model": classification(self.model, table[:1]),
             }
         answer |= self._curve_answer(
             raw.select(raw.source_id == first), answer["source"].get("period"), plots

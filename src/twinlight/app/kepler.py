@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from twinlight.curves.container import Curves
@@ -17,15 +18,16 @@ from twinlight.training.saved import vectors_of
 _FLARE_THRESHOLD = 0.5
 
 
-def classification(model: Any, vector: np.ndarray) -> dict[str, Any]:
-    """What a model of either family makes of one embedding, and what it was trained on."""
+def classification(model: Any, row: pd.DataFrame) -> dict[str, Any]:
+    """What a model of either family makes of a row of embeddings, and what it was trained on."""
     answer = {
         "trained_on": model.dataset.get("name"),
         "simulated": bool(model.dataset.get("simulated")),
     }
     if head := SavedHead.beside(model, "classifier"):
-        ranked = chances(head, vector[None]).iloc[0].sort_values(ascending=False).round(4)
-        answer |= predict(head, vector[None]).to_dict("records")[0] | {
+        vectors = vectors_of(row)
+        ranked = chances(head, vectors).iloc[0].sort_values(ascending=False).round(4)
+        answer |= predict(head, vectors, row.get("amplitude")).to_dict("records")[0] | {
             "probabilities": ranked.to_dict()
         }
     return answer
@@ -43,7 +45,7 @@ def analyse_star(model: FalcoModel, raw: Curves) -> dict[str, Any]:
     if table.empty:
         return {"reason": report["reason"].max() or "no whole window"}
     vectors, window = vectors_of(table), model.settings.network.window
-    answer = classification(model, vectors[0])
+    answer = classification(model, table)
     log_amplitude = float(np.log10(report["amplitude"][report["reason"] == ""].median()))
     if head := SavedHead.beside(model, "logg"):
         answer["logg"] = round(float(_outputs(head, vectors, log_amplitude)[0]), 2)

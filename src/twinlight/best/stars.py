@@ -28,6 +28,7 @@ class Stars(NamedTuple):
     source_id: np.ndarray
     points: Points
     frequency: np.ndarray  # (sources, 2): the fields of `Period`
+    amplitude: np.ndarray  # magnitudes, from the 1st to the 99th percentile
     level: np.ndarray  # (sources, bands): mean magnitude, or NaN for a missing band
     log_ratio: np.ndarray  # (sources, bands): amplitude over the pooled one
 
@@ -78,7 +79,7 @@ def pool_bands(
         np.empty(size, np.float32),
         np.repeat(slot, curves.lengths),
     )
-    frequency = np.empty((count, 2))
+    frequency, amplitude = np.empty((count, 2)), np.empty(count)
     level, log_ratio = np.full((2, count, len(bands)), np.nan, np.float32)
 
     def fill(start: int) -> None:
@@ -88,6 +89,7 @@ def pool_bands(
             mag, mag_err, *own = _pool(offsets - offsets[0], curves.value[rows], curves.error[rows])
             for column, values in zip((level, log_ratio), own, strict=True):
                 column[index, slots[slots >= 0]] = values[slots >= 0]
+            amplitude[index] = np.ptp(np.sort(mag)[[len(mag) // 100, -1 - len(mag) // 100]])
             order = np.argsort(curves.time[rows], kind="stable")
             series = search_series(curves.time[rows][order], mag[order], mag_err[order])
             frequency[index] = best_period(series, min_period_days)
@@ -95,4 +97,4 @@ def pool_bands(
             points.weight[rows], points.band[rows] = series.weight, points.band[rows][order]
 
     list(each(fill, range(0, count, _AT_ONCE)))
-    return Stars(np.asarray(source_id, object), points, frequency, level, log_ratio)
+    return Stars(np.asarray(source_id, object), points, frequency, amplitude, level, log_ratio)

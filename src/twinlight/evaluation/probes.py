@@ -44,7 +44,7 @@ def make_probe(name: str, settings: ProbeSettings) -> Any:
 
 def labelled(embeddings: pd.DataFrame, labels: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
     """The vectors, (sources, dimensions), and label rows of the sources that have both."""
-    table = labels[labels["class"] != ""].merge(embeddings, on="source_id")
+    table = labels[labels["class"] != ""].merge(embeddings, on="source_id", suffixes=("", "_found"))
     if table.empty:
         raise TwinlightError("No embedded source has a class. Give a label table to get scores.")
     return np.stack(table.pop("embedding")).astype(np.float64), table

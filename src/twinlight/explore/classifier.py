@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from twinlight.errors import TwinlightError
 from twinlight.explore.head import SavedHead
@@ -14,6 +15,10 @@ UNKNOWN = "unknown"
 _MOST_FITTED = 100_000
 _PENALTIES = (1.0, 0.1, 0.01, 0.001)  # scikit-learn's C
 _FOLDS = 4
+
+
+def _array(values: ArrayLike | None) -> np.ndarray | None:
+    return None if values is None else np.asarray(values, np.float64)
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
@@ -63,7 +68,10 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
 
 
 def fit_classifier(
-    vectors: np.ndarray, classes: np.ndarray, background: np.ndarray | None = None
+    vectors: np.ndarray,
+    classes: np.ndarray,
+    background: np.ndarray | None = None,
+    amplitude: ArrayLike | None = None,
 ) -> SavedHead:
     """Logistic regression, with what `novelty` needs."""
     names, true = np.unique(classes.astype(str), return_inverse=True)
@@ -84,7 +92,7 @@ def fit_classifier(
         classes=names.tolist(),
         labelled=len(true),
     )
-    head.arrays.update(fit_novelty(vectors, true, background))
+    head.arrays.update(fit_novelty(vectors, true, background, _array(amplitude)))
     return head
 
 
@@ -93,11 +101,13 @@ def chances(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(_softmax(head.outputs(vectors)), columns=head.facts["classes"])
 
 
-def predict(head: SavedHead, vectors: np.ndarray) -> pd.DataFrame:
+def predict(
+    head: SavedHead, vectors: np.ndarray, amplitude: ArrayLike | None = None
+) -> pd.DataFrame:
     """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
     table = chances(head, vectors)
     nearest = table.idxmax(axis=1)
-    novel = novelty(head.arrays, vectors, table.to_numpy().argmax(1))
+    novel = novelty(head.arrays, vectors, table.to_numpy().argmax(1), _array(amplitude))
     return pd.DataFrame(
         {
             "class": nearest.where(novel <= 1, UNKNOWN),

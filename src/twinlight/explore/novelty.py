@@ -2,7 +2,8 @@
 
 Distance alone would flag the rare classes and any cleaner survey before it flagged a quasar. So
 where there is a simulated background of curves that do not repeat, a source is mainly judged by
-whether it lies nearer to the labelled sources than to that.
+whether it lies nearer to the labelled sources than to that. Amplitude is checked apart, since a
+network learns nothing of amplitudes that its survey lacks.
 """
 
 import numpy as np
@@ -29,7 +30,10 @@ def _distances(known: np.ndarray, vectors: np.ndarray, count: int) -> np.ndarray
 
 
 def fit_novelty(
-    vectors: np.ndarray, true: np.ndarray, background: np.ndarray | None
+    vectors: np.ndarray,
+    true: np.ndarray,
+    background: np.ndarray | None,
+    amplitude: np.ndarray | None,
 ) -> dict[str, np.ndarray]:
     """Reference embeddings, and each class's limits. `true` numbers the classes from 0."""
     sample, count = spread_sample(true, _MOST_REFERENCES), int(np.clip(len(true) // 200, 1, 10))
@@ -37,6 +41,8 @@ def fit_novelty(
     classes = [true == number for number in range(true.max() + 1)]
     limits = np.maximum([_usual(distances[own]) for own in classes], _usual(distances))
     arrays = {"references": vectors[sample], "neighbours": np.array([count])}
+    if amplitude is not None:
+        arrays["amplitude_limits"] = np.quantile(amplitude, [0.001, 0.999]) * [0.5, 2] + 1e-9
     if background is not None:
         ratios = distances / _distances(background, vectors, count)
         repeats = np.array([np.median(ratios[own]) < _LIKE_BACKGROUND for own in classes])
@@ -50,12 +56,20 @@ def fit_novelty(
     return arrays | {"distance_limits": limits}
 
 
-def novelty(arrays: dict[str, np.ndarray], vectors: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-    """Each test's value over its limit for the `nearest` class, whichever is greater."""
+def novelty(
+    arrays: dict[str, np.ndarray],
+    vectors: np.ndarray,
+    nearest: np.ndarray,
+    amplitude: np.ndarray | None,
+) -> np.ndarray:
+    """Each test's value over its limit for the `nearest` class, whichever is greatest."""
     count = int(arrays["neighbours"][0])
     distances = _distances(arrays["references"], vectors, count)
     found = distances / arrays["distance_limits"][nearest]
     if "background" in arrays:
         ratios = distances / _distances(arrays["background"], vectors, count)
         found = np.maximum(found, ratios / arrays["ratio_limits"][nearest])
+    if amplitude is not None and "amplitude_limits" in arrays:
+        low, high = arrays["amplitude_limits"]
+        found = np.max([found, low / np.maximum(amplitude, 1e-9), amplitude / high], axis=0)
     return np.asarray(found)

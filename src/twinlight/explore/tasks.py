@@ -63,9 +63,13 @@ def classify(
     vectors = vectors_of(table)
     if labels is not None:
         classes = labels_of(table, labels)["class"].to_numpy(object)
-        head = fit_classifier(vectors[classes != ""], classes[classes != ""])
+        head = fit_classifier(
+            vectors[classes != ""],
+            classes[classes != ""],
+            amplitude=table[classes != ""].get("amplitude"),
+        )
     assert head
-    return _with(table, predict(head, vectors))
+    return _with(table, predict(head, vectors, table.get("amplitude")))
 
 
 class Lookalikes:

@@ -98,7 +98,8 @@ class SplitHalfModel:
         -------
         DataFrame
             `source_id`, `embedding` (a float32 array), the `band` used and, with recipe best, the
-            `period` in days. `attrs["dropped"]` says why any source is missing.
+            `period` in days and the `amplitude` in magnitudes.
+            `attrs["dropped"]` says why any source is missing.
         """
         curves = as_curves(curves)
         clean, report = self.clean(curves, band)
@@ -157,4 +158,5 @@ class SplitHalfModel:
         return embedding_table(stars.source_id, vectors, self).assign(
             band=pd.Series(map("+".join, used.values()), dtype="str"),
             period=1 / stars.frequency[:, 0],
+            amplitude=stars.amplitude.round(6),
         )

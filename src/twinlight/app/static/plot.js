@@ -1,6 +1,6 @@
 // One small plot on a canvas.
 
-const MARGIN = { left: 56, right: 8, top: 6, bottom: 32 };
+const MARGIN = { left: 56, right: 16, top: 6, bottom: 32 };
 
 function ticks(low, high, count) {
   const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
