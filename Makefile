@@ -8,7 +8,7 @@ results: install
 	$(BIN)/snakemake --cores $(CORES) results/table2.csv
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -44,5 +44,5 @@ datasets:
     simulate: { sources: 800, classes: [YSO], bands: [r], seed: 2 }
     defaults: *small
   # mine:
-  #   curves: path/to/curves.parquet # or CSV: source_id, band, time, mag, mag_err
+  #   curves: path/to/curves # a file, folder or pattern; such a dataset takes recipe: best
   #   labels: path/to/labels.csv # optional: source_id, class

@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python =3.11
   - astropy-base >=7
+  - fastapi >=0.115
   - filelock >=3.16
   - jinja2 >=3.1
   - joblib >=1.4
@@ -26,6 +27,7 @@ dependencies:
   - tqdm >=4.66
   - umap-learn >=0.5.7
   - urllib3 >=2
+  - uvicorn >=0.30
   - pip
   - pip:
       - nifty-ls >=1.1

@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import vectors
+from helpers import run, vectors
 from sklearn.metrics import classification_report, r2_score
 
 from twinlight import load, read
 from twinlight.curves.cache import write_cache
 from twinlight.falco.heads import Head
+from twinlight.falco.launch import launch, torchrun
 from twinlight.falco.network import FalcoNetwork, count_parameters
 from twinlight.falco.next_value import fit_autoregression, next_value_losses
 from twinlight.falco.paper.scores import class_scores, logg_scores
@@ -21,6 +22,7 @@ from twinlight.falco.settings import (
 )
 from twinlight.falco.stars import assign_roles
 from twinlight.falco.task_settings import HeadSettings
+from twinlight.files import write_json
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 from twinlight.training import loop
@@ -119,6 +121,37 @@ def test_an_interrupted_run_resumes_to_the_same_weights(field, falco, tmp_path, 
     assert (seen[7:], list(history["step"])) == ([6, 7], [4, 8])
     torch.testing.assert_close(
         resumed.network.state_dict(), falco.network.state_dict(), atol=0, rtol=0
+    )
+
+
+KILLED_AT_STEP_5 = """
+import os, sys
+from twinlight.falco import launch, pretrain
+from twinlight.files import read_json
+from twinlight.training import loop
+loop.CHECKPOINT_SECONDS = loop._WORK_PER_SAVE = 0
+backward = pretrain.NextValueTask.backward
+pretrain.NextValueTask.backward = lambda task, n: os._exit(1) if n == 5 else backward(task, n)
+launch.run_job(read_json(sys.argv[1]))
+"""
+
+
+def test_two_ranks_match_one_and_resume(field, falco, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    prepared, segments, stars = field[1]
+    segments.to_parquet(tmp_path / "segments")
+    stars.to_parquet(tmp_path / "stars")
+    job = {name: str(tmp_path / name) for name in ("segments", "stars", "checkpoints", "folder")}
+    job |= {"prepared": str(prepared), "settings": settings().model_dump(), "threads": 1}
+    job |= {"dataset": {"name": "tiny"}, "device": "cpu"}
+    write_json(job, tmp_path / "job.json")
+    (tmp_path / "dies.py").write_text(KILLED_AT_STEP_5)
+    run("python", *torchrun(2), "dies.py", "job.json", cwd=tmp_path, ok=False)
+    launch(job, 2)
+    assert "Resuming round 2 at step 2" in capfd.readouterr().err
+    # The ranks add the same gradients in another order, and Adam magnifies the rounding.
+    torch.testing.assert_close(
+        load(job["folder"]).network.state_dict(), falco.network.state_dict(), atol=2e-4, rtol=0
     )
 
 

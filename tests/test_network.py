@@ -3,7 +3,7 @@ import pytest
 import torch
 from stock import StockNetwork
 
-from twinlight.splithalf.attention import attend_each, attend_padded
+from twinlight.splithalf.attention import attend_each, attend_jagged
 from twinlight.splithalf.dropout import Dropout
 from twinlight.splithalf.loss import split_half_loss, vicreg_terms
 from twinlight.splithalf.network import SplitHalfNetwork
@@ -49,10 +49,10 @@ def test_the_packed_network_equals_one_built_from_torchs_own_modules(views):
     torch.testing.assert_close(ours(views, Dropout()), expected, atol=2e-5, rtol=1e-4)
 
 
-def test_the_gpus_padded_attention_equals_the_cpus():
+def test_the_gpus_variable_length_attention_equals_the_cpus():
     qkv = torch.randn(sum(LENGTHS), 3, 2, 32, generator=torch.Generator().manual_seed(0))
     results = []
-    for attend in (attend_each, attend_padded):
+    for attend in (attend_each, attend_jagged):
         attended = attend(qkv.requires_grad_(), LENGTHS)
         results.append((attended, torch.autograd.grad(attended.square().sum(), qkv)))
     torch.testing.assert_close(*results)

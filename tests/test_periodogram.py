@@ -4,7 +4,8 @@ import pytest
 from astropy.timeseries import LombScargle
 
 from twinlight import TwinlightError, binned_periodogram
-from twinlight.periodogram.binned import median_scaled
+from twinlight.periodogram.binned import many_bin_maxima, median_scaled
+from twinlight.periodogram.settings import PeriodogramSettings
 
 EDGES = np.geomspace(0.03, 1000, 1001)
 
@@ -40,7 +41,7 @@ def test_real_curves_agree_with_astropy(shared, survey_name, points, weighted):
     np.testing.assert_allclose(binned_periodogram(time, mag, errors), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("engine", ["fast", "nifty-ls"])
+@pytest.mark.parametrize("engine", ["fast", "nifty-ls", "torch"])
 @pytest.mark.parametrize("frequencies", [1000, 10_017, 25_000])
 def test_any_grid_agrees_with_astropy(engine, frequencies):
     curve = random_curve(frequencies, 80)
@@ -48,12 +49,15 @@ def test_any_grid_agrees_with_astropy(engine, frequencies):
     np.testing.assert_allclose(ours, astropy_maxima(*curve, frequencies), atol=1e-4)
 
 
-def test_one_dominant_weight_agrees_with_astropy():
+@pytest.mark.parametrize("engine", ["fast", "torch"])
+def test_one_dominant_weight_agrees_with_astropy(engine):
     """Nearly every frequency is then too ill-conditioned for float32."""
     time, mag, mag_err = random_curve(1, 30)
     mag_err[3] = 1e-4
     expected = astropy_maxima(time, mag, mag_err)
-    np.testing.assert_allclose(binned_periodogram(time, mag, mag_err), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        binned_periodogram(time, mag, mag_err, engine=engine), expected, atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("period", [0.061, 0.55, 7.3, 310.0])
@@ -62,7 +66,7 @@ def test_an_injected_period_is_the_highest_bin(period):
     assert abs(peak - (np.digitize(period, EDGES) - 1)) <= 1
 
 
-@pytest.mark.parametrize("engine", ["fast", "nifty-ls"])
+@pytest.mark.parametrize("engine", ["fast", "nifty-ls", "torch"])
 @pytest.mark.parametrize("seed", range(12))
 def test_power_is_a_fraction_for_short_and_degenerate_curves(engine, seed):
     time, mag, mag_err = random_curve(seed, 5 + seed % 3)
@@ -71,7 +75,7 @@ def test_power_is_a_fraction_for_short_and_degenerate_curves(engine, seed):
     assert ((power >= 0) & (power <= 1)).all()
 
 
-@pytest.mark.parametrize("engine", ["fast", "nifty-ls"])
+@pytest.mark.parametrize("engine", ["fast", "nifty-ls", "torch"])
 def test_a_constant_curve_has_no_power(engine):
     time, _, mag_err = random_curve(0, 50)
     power = binned_periodogram(time, np.full(50, 17.1), mag_err, engine=engine)
@@ -104,3 +108,12 @@ def test_median_scaling_by_hand():
 def test_unequal_columns_are_refused():
     with pytest.raises(TwinlightError, match="equally long"):
         binned_periodogram([1, 2, 3], [1, 2])
+
+
+def test_a_batch_in_torch_equals_the_cpu_engine():
+    curves = [random_curve(points, points) for points in (2500, 5, 200, 8, 40)]
+    curves.append((curves[2][0], np.full(200, 15.0), None))
+    ours, batched = (
+        many_bin_maxima(curves, PeriodogramSettings(engine=name)) for name in ("fast", "torch")
+    )
+    np.testing.assert_allclose(batched, ours, atol=1e-3)

@@ -31,6 +31,9 @@ rule measure_properties:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=6000,
+        runtime=240,
     params:
         periodogram=setting("periodogram"),
         code=code_digest("measure_properties"),
@@ -52,6 +55,9 @@ rule recover_periods:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=6000,
+        runtime=240,
     params:
         preprocess=setting("preprocess"),
         periodogram=setting("periodogram"),

@@ -103,6 +103,9 @@ rule gather_curves:
         dataset=datasets_with("ztf", "kepler"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=6000,
+        runtime=240,
     params:
         code=code_digest("gather_curves"),
     script:

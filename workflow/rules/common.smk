@@ -21,7 +21,7 @@ except TwinlightError as error:
     sys.exit(f"Error: {error}")
 # Scripts read these from the config: they change no result, so they are not params.
 config.update(
-    CONFIG.model_dump(include={"archives", "cache_dir", "device", "periodogram_cache_gb"})
+    CONFIG.model_dump(include={"archives", "cache_dir", "device", "periodogram_cache_gb", "ranks"})
 )
 
 STARTED = time.time()
@@ -33,6 +33,7 @@ ENVIRONMENT = "../../envs/twinlight.yaml"
 if workflow.is_main_process and workflow.nodes is None:
     workflow.register_resource("_cores", min(workflow._cores or 1, usable_cores()))
 ALL_CORES = min(workflow._cores or 16, 16)
+GPUS = int(CONFIG.device == "cuda")  # to ask a scheduler for
 
 
 # One download job at a time fills a service's connections, and fails at once with no network.
@@ -83,6 +84,13 @@ def stages_of(wildcards):
 
 def clean_folder(dataset, variant=variants.MAIN):
     return f"{RESULTS}/{dataset}/clean/{variants.cleaning(CONFIG, dataset, variant)}"
+
+
+def embedding_parts(wildcards):
+    folder, count = f"{RESULTS}/{wildcards.dataset}/embeddings", CONFIG.embedding_jobs
+    return [
+        f"{folder}/{wildcards.variant}/{n}-of-{count}.parquet" for n in range(count) if count > 1
+    ]
 
 
 def clean_curves(wildcards):

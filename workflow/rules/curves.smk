@@ -30,6 +30,9 @@ rule read_curves:
         dataset=datasets_with("curves"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=8000,
+        runtime=240,
     params:
         place=lambda w: dataset_of(w).curves,
         columns=setting("columns"),

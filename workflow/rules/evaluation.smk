@@ -14,6 +14,9 @@ rule probe_embeddings:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=8000,
+        runtime=240,
     params:
         probe=setting("probe"),
         label=lambda w: CONFIG.label(w.dataset),
@@ -38,6 +41,9 @@ rule cross_validate:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=8000,
+        runtime=480,
     params:
         probe=setting("probe"),
         stamp=lambda w: file_stamp(hierarchy_of(w)),
@@ -86,6 +92,9 @@ rule probe_rivals:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=8000,
+        runtime=480,
     params:
         probe=setting("probe"),
         stamp=lambda w: file_stamp(hierarchy_of(w)),

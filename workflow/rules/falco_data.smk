@@ -33,6 +33,9 @@ rule prepare_quarters:
         "<results>/{dataset}/benchmarks/prepare_quarters.tsv"
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=8000,
+        runtime=720,
     params:
         prepare=falco_setting("prepare"),
         quarters=lambda w: dataset_of(w).kepler and len(set(dataset_of(w).kepler.quarters)),

@@ -15,6 +15,10 @@ rule pretrain_falco:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=48_000 * CONFIG.ranks,
+        runtime=2880,
+        gpu=GPUS * CONFIG.ranks,
     params:
         model=lambda w: model_settings(stages_of(w).falco, w.gpt).model_dump(),
         dataset=lambda w: CONFIG.facts(w.dataset),
@@ -40,6 +44,10 @@ rule embed_stars:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=24000,
+        runtime=1440,
+        gpu=GPUS,
     params:
         code=code_digest("embed_stars"),
     script:
@@ -62,6 +70,10 @@ rule score_next_value:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=24000,
+        runtime=240,
+        gpu=GPUS,
     params:
         code=code_digest("score_next_value"),
     script:

@@ -12,6 +12,9 @@ rule fit_heads:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=16000,
+        runtime=240,
     params:
         heads=falco_setting("heads"),
         code=code_digest("fit_heads"),
@@ -37,6 +40,10 @@ rule find_flares:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=64000,
+        runtime=720,
+        gpu=GPUS,
     params:
         heads=falco_setting("heads"),
         code=code_digest("find_flares"),
@@ -59,6 +66,9 @@ rule fit_rivals:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=16000,
+        runtime=240,
     params:
         heads=falco_setting("heads"),
         window=lambda w: stages_of(w).falco.network.window,
@@ -82,6 +92,9 @@ rule list_logg:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=16000,
+        runtime=240,
     params:
         heads=falco_setting("heads"),
         label=lambda w: CONFIG.label(w.dataset),

@@ -14,6 +14,10 @@ rule train_model:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=8000,
+        runtime=720,
+        gpu=GPUS,
     params:
         model=lambda w: stages_of(w).of_model(),
         dataset=lambda w: CONFIG.facts(w.dataset),
@@ -29,6 +33,7 @@ rule embed_curves:
         curves=clean_curves,
         model=rules.train_model.output.description,
         weights=rules.train_model.output.weights,
+        parts=embedding_parts,
     output:
         embeddings="<results>/{dataset}/embeddings/{variant}.parquet",
     log:
@@ -38,6 +43,35 @@ rule embed_curves:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=6000,
+        runtime=240,
+        gpu=GPUS * (CONFIG.embedding_jobs == 1),
+    params:
+        code=code_digest("embed_curves"),
+    script:
+        "../scripts/embed_curves.py"
+
+
+rule embed_part:
+    """`embed_curves` for some of the shards, if `embedding_jobs` is above one."""
+    input:
+        curves=clean_curves,
+        model=rules.train_model.output.description,
+        weights=rules.train_model.output.weights,
+    output:
+        embeddings=temp("<results>/{dataset}/embeddings/{variant}/{part}.parquet"),
+    log:
+        "<results>/{dataset}/logs/embed_part/{variant}/{part}.log",
+    benchmark:
+        "<results>/{dataset}/benchmarks/embed_part/{variant}/{part}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: ALL_CORES
+    resources:
+        mem_mb=6000,
+        runtime=240,
+        gpu=GPUS,
     params:
         code=code_digest("embed_curves"),
     script:
@@ -60,6 +94,9 @@ rule fit_classifier:
     conda:
         ENVIRONMENT
     threads: ALL_CORES
+    resources:
+        mem_mb=8000,
+        runtime=60,
     params:
         code=code_digest("fit_classifier"),
     script:

@@ -16,9 +16,14 @@ def usable_magnitudes(mag: np.ndarray) -> np.ndarray:
 
 
 @njit(nogil=True, cache=True)
+def known_errors(mag_err: np.ndarray, largest: float = _LARGEST_ERROR_MAG) -> np.ndarray:
+    return (mag_err > 0) & (mag_err < largest)
+
+
+@njit(nogil=True, cache=True)
 def usable_errors(mag_err: np.ndarray, largest: float = _LARGEST_ERROR_MAG) -> np.ndarray:
     """One curve's errors, with missing, non-positive and placeholder ones set to the median."""
-    known = (mag_err > 0) & (mag_err < largest)
+    known = known_errors(mag_err, largest)
     filled = mag_err.copy()
     if not known.all():
         filled[~known] = np.median(mag_err[known]) if known.any() else 1.0

@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from twinlight.curves.bands import ALL_BANDS, choose_band, stitched
 from twinlight.curves.cache import read_manifest, read_shard, shard_paths, write_cache
-from twinlight.curves.cleaning import ROW_REASONS, clean_curve
-from twinlight.curves.container import Curves, from_points
+from twinlight.curves.cleaning import COMBINE, ROW_REASONS, as_magnitudes, clean_curves
+from twinlight.curves.container import Curves, offsets_of
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath
@@ -18,7 +19,6 @@ from twinlight.tables import write_csv
 
 MOST_POINTS = 2_000_000
 _FEWEST_IN_A_BAND = 10
-_MAX_NEGATIVE_FLUX_FRACTION = 0.02
 
 log = logging.getLogger(__name__)
 
@@ -44,66 +44,66 @@ def preprocess(
         "median": (np.inf, "median"),
     }[settings.aggregation]
     clipping = settings.global_clip_sigma or 0.0, settings.local_clip_sigma or 0.0
-    steps = (*clipping, settings.local_clip_neighbours, width, combine, settings.night_gap_days)
+    steps = (
+        *clipping,
+        settings.local_clip_neighbours,
+        width,
+        COMBINE.index(combine),
+        settings.night_gap_days,
+    )
 
     source, source_ids = pd.factorize(curves.source_id)
-    remaining = np.zeros((len(source_ids), 1 + len(ROW_REASONS)), np.int64)
-    if isinstance(band, str):
-        reasons = np.full(len(source_ids), f"no rows in band {band}", object)
-        band = (curves.band == band) | (band == ALL_BANDS)
-    else:
-        reasons = np.full(len(source_ids), "", object)
-    cleaned: dict[int, list[tuple[int, tuple[np.ndarray, ...]]]] = {}
-    references: dict[int, float] = {}
-    counts = np.zeros(1 + len(ROW_REASONS), np.int64)
-    for index in np.flatnonzero(band).tolist():
-        row = source[index]
-        time, mag, error = (column.astype(np.float64) for column in curves.points(index))
-        flags = curves.flags[curves.rows(index)]
-        reasons[row], counts[:] = "", len(time)
-        if not source_ids[row]:
-            reasons[row] = "rows with no source id"
-        elif len(time) > MOST_POINTS:
-            reasons[row] = f"more than {MOST_POINTS:,} points in one band; bin or divide the curve"
-        elif curves.kind == "flux" and (mag < 0).mean() > _MAX_NEGATIVE_FLUX_FRACTION:
-            reasons[row] = "difference flux, which has no magnitude; add the reference flux"
-        else:
-            if curves.kind == "flux":
-                mag, error, references[row] = _magnitudes(mag, error, references.get(row))
-            flagged = flags & settings.drop_flags != 0
-            rows = clean_curve(time, mag, error, flagged, *steps, counts[1:])
-            reasons[row] = f"fewer than {settings.min_points} points"
-            if len(rows) >= _FEWEST_IN_A_BAND:
-                points = time[rows], mag[rows], error[rows], flags[rows]
-                cleaned.setdefault(row, []).append((index, points))
-        remaining[row] += counts
+    reasons = np.full(
+        len(source_ids), f"no rows in band {band}" if isinstance(band, str) else "", object
+    )
+    chosen = np.flatnonzero(
+        (curves.band == band) | (band == ALL_BANDS) if isinstance(band, str) else band
+    )
+    chosen = chosen[np.argsort(source[chosen], kind="stable")]  # a source's bands together
+    owner, lengths = source[chosen], curves.lengths[chosen]
+    refusals = np.full(len(chosen), "", object)
+    refusals[lengths > MOST_POINTS] = (
+        f"more than {MOST_POINTS:,} points in one band; bin or divide the curve"
+    )
+    refusals[curves.source_id[chosen] == ""] = "rows with no source id"
+    mag, mag_err = curves.value, curves.error
+    if curves.kind == "flux":
+        mag, mag_err, is_difference = as_magnitudes(
+            curves.offsets, chosen, owner, _read_only(mag), _read_only(mag_err)
+        )
+        refusals[is_difference] = "difference flux, which has no magnitude; add the reference flux"
 
-    kept = []
-    for row, own in cleaned.items():
-        if sum(len(points[0]) for _, points in own) >= settings.min_points:
-            reasons[row] = ""
-            kept += own
+    counts, cleaned = np.repeat(lengths[:, None], 1 + len(ROW_REASONS), axis=1), refusals == ""
+    # Arrow's arrays are read-only and ours are not, and numba would compile for each mixture.
+    columns = [_read_only(own) for own in (curves.time, mag, mag_err, curves.flags)]
+    counts[cleaned, 1:], *points = clean_curves(
+        curves.offsets, chosen[cleaned], *columns, settings.drop_flags, steps
+    )
+    sizes = counts[cleaned, -1]
+    clean = Curves(
+        curves.source_id[chosen[cleaned]], curves.band[chosen[cleaned]], offsets_of(sizes), *points
+    )
+    usable = sizes >= _FEWEST_IN_A_BAND
+    enough = np.bincount(owner[cleaned], sizes * usable, len(source_ids)) >= settings.min_points
+    reasons[owner] = f"fewer than {settings.min_points} points"
+    reasons[owner[~cleaned]] = refusals[~cleaned]
+    reasons[enough] = ""
+    remaining = np.zeros((len(source_ids), counts.shape[1]), np.int64)
+    np.add.at(remaining, owner, counts)
     report = pd.DataFrame(
         {"source_id": source_ids, "rows_read": remaining[:, 0]}
         | dict(zip(ROW_REASONS, -np.diff(remaining).T, strict=True))
         | {"rows_kept": remaining[:, -1], "reason": reasons}
     )
-    indices, columns = [index for index, _ in kept], [points for _, points in kept]
-    names = curves.source_id[indices], curves.band[indices]
-    return from_points(*names, columns, "magnitude", curves.time_system), report
+    return replace(
+        clean.select(usable & enough[owner[cleaned]]), time_system=curves.time_system
+    ), report
 
 
-def _magnitudes(
-    flux: np.ndarray, flux_err: np.ndarray, reference: float | None
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Magnitudes about the median flux, so that no unit of flux looks like a placeholder.
-
-    A source's later bands are given the `reference` of its first, to keep their colours.
-    """
-    usable = np.isfinite(flux) & (flux > 0)
-    flux = np.where(usable, flux, np.nan)
-    reference = reference or (float(np.median(flux[usable])) if usable.any() else 0.0)
-    return -2.5 * np.log10(flux / (reference or 1)), 2.5 / np.log(10) * flux_err / flux, reference
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def summarise(report: pd.DataFrame) -> str:

@@ -21,6 +21,7 @@ from twinlight.falco.network import FalcoNetwork, autocast, is_small
 from twinlight.falco.settings import FalcoModelSettings, PrepareSettings, PretrainSettings
 from twinlight.falco.windows import WindowStream
 from twinlight.files import AnyPath
+from twinlight.training import ranks
 from twinlight.training.checkpoint import digest
 from twinlight.training.hardware import Workers, workers
 from twinlight.training.loop import Regimen, fit
@@ -87,10 +88,13 @@ class NextValueTask:
         )
 
     def _parts(self, windows: np.ndarray) -> list[np.ndarray]:
+        """This rank's share of the windows, in pieces."""
         train = self.settings.train
         shared_out = self.device.type == "cpu" and is_small(self.settings.network)
-        size = math.ceil(train.batch_size / max(train.accumulation, _CPU_PARTS * shared_out))
-        return np.split(windows, range(size, len(windows), size))
+        batch = max(len(ranks.own_share(np.arange(train.batch_size))), 1)
+        size = math.ceil(batch / max(train.accumulation, _CPU_PARTS * shared_out))
+        own = ranks.own_share(windows)
+        return [own[start : start + size] for start in range(0, len(own), size)]
 
     def learn(self, windows: np.ndarray) -> dict[str, float]:
         """Set the gradient of the mean loss, adding up the parts in a fixed order."""
@@ -111,6 +115,10 @@ class NextValueTask:
                 parameter.grad = (
                     share.contiguous() if parameter.grad is None else parameter.grad.add_(share)
                 )
+        for parameter in parameters:
+            if parameter.grad is None:  # there are more ranks than windows
+                parameter.grad = torch.zeros_like(parameter)
+        ranks.add_across([total, *(own.grad for own in parameters if own.grad is not None)])
         return {"loss": total.item()}
 
     def backward(self, batch: int) -> dict[str, float]:
@@ -119,10 +127,10 @@ class NextValueTask:
 
     def validate(self) -> dict[str, float]:
         summed = torch.no_grad()(lambda part: self.loss(part) * len(part))
-        return {
-            "loss": float(sum(self.workers.on_device(summed, self._parts(self.validation))))
-            / len(self.validation)
-        }
+        losses = self.workers.on_device(summed, self._parts(self.validation))
+        total = sum(losses, torch.zeros((), device=self.device))
+        ranks.add_across([total])
+        return {"loss": total.item() / len(self.validation)}
 
 
 def pretrain(
@@ -177,6 +185,6 @@ def pretrain(
         network, settings, preparing, 0, dataset | {"training_sources": len(sides[0])}
     )
     layer = settings.embed.layer
-    if layer is None:
+    if layer is None and ranks.is_first():
         layer = choose_layer(model, prepared, stars, threads, device)
-    return replace(model, layer=layer), history
+    return replace(model, layer=layer or 0), history

@@ -1,5 +1,6 @@
 """The periodogram that the network sees: maxima in logarithmic period bins (Sect. 3.1.4)."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,8 +10,10 @@ from numpy.typing import ArrayLike
 from twinlight.curves.measurements import usable_errors
 from twinlight.errors import TwinlightError
 from twinlight.periodogram.exact import exact_power
-from twinlight.periodogram.gls import dense_power, normalise
+from twinlight.periodogram.gls import Series, dense_power, normalise
 from twinlight.periodogram.settings import PeriodogramSettings
+
+_POWERS_AT_ONCE = 2**23  # about a gigabyte of a GPU's memory
 
 
 class _Bins(NamedTuple):
@@ -34,16 +37,53 @@ def _bins(settings: PeriodogramSettings) -> _Bins:
     return _Bins(bin_of[first], first, empty, 1 / np.sqrt(edges[empty] * edges[empty + 1]))
 
 
-def bin_maxima(
-    time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray | None, settings: PeriodogramSettings
-) -> np.ndarray:
-    """`binned_periodogram` of a curve that is already clean."""
-    series = normalise(time, mag, mag_err if settings.weighted else None)
+def _on_cpu(series: Series, settings: PeriodogramSettings) -> np.ndarray:
     bins = _bins(settings)
     maxima = np.empty(settings.bins, np.float32)
     maxima[bins.filled] = np.maximum.reduceat(dense_power(series, settings), bins.first_frequency)
     maxima[bins.empty] = exact_power(*series, bins.empty_frequency)
     return maxima
+
+
+def _in_torch(series: Sequence[Series], settings: PeriodogramSettings, device: str) -> np.ndarray:
+    import torch
+
+    from twinlight.periodogram.batched import Batch
+
+    bins = _bins(settings)
+    sizes = np.diff(bins.first_frequency, append=settings.frequencies)
+    bin_of, empty, centres = (
+        torch.from_numpy(own).to(device)
+        for own in (np.repeat(bins.filled, sizes), bins.empty, bins.empty_frequency)
+    )
+    order, parts = np.argsort([len(own.time) for own in series]), []  # for the least padding
+    size = max(_POWERS_AT_ONCE // settings.frequencies, 1)
+    for rows in np.split(order, range(size, len(order), size)):
+        batch = Batch([series[row] for row in rows], device)
+        power, curves = batch.dense_power(settings), torch.arange(len(rows), device=device)
+        maxima = power.new_zeros(len(rows), settings.bins)
+        maxima.scatter_reduce_(1, bin_of.expand_as(power), power, "amax")
+        central = batch.exact_power(curves.repeat_interleave(len(empty)), centres.repeat(len(rows)))
+        parts.append(maxima.index_copy_(1, empty, central.view(len(rows), len(empty))))
+    return np.asarray(torch.cat(parts).cpu().numpy()[np.argsort(order)])
+
+
+def many_bin_maxima(
+    curves: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray | None]],
+    settings: PeriodogramSettings,
+    device: str = "cpu",
+) -> np.ndarray:
+    """(curves, bins): `binned_periodogram` of curves that are already clean."""
+    series = [normalise(time, mag, err if settings.weighted else None) for time, mag, err in curves]
+    if settings.engine == "torch" or (settings.engine == "fast" and device != "cpu"):
+        return _in_torch(series, settings, device)
+    return np.stack([_on_cpu(own, settings) for own in series])
+
+
+def bin_maxima(
+    time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray | None, settings: PeriodogramSettings
+) -> np.ndarray:
+    return np.asarray(many_bin_maxima([(time, mag, mag_err)], settings)[0])
 
 
 def binned_periodogram(

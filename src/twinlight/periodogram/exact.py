@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 # Below this variance a fitted sinusoid is rounding error, not a model of the data.
-_SINGULAR = 1e-13
+SINGULAR = 1e-13
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
 
@@ -46,10 +46,10 @@ def exact_power(
         if ss > cc:
             cc, ss, yc, ys = ss, cc, ys, yc
         explained = 0.0
-        if cc > _SINGULAR:
+        if cc > SINGULAR:
             explained = yc * yc / cc
             remaining = ss - cs * cs / cc
-            if remaining > _SINGULAR:
+            if remaining > SINGULAR:
                 explained += (ys - yc * cs / cc) ** 2 / remaining
         power[k] = min(explained, 1.0)
     return power

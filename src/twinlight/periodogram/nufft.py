@@ -23,7 +23,7 @@ _CELLS = 1024  # a power of four
 _MODES = 626  # kept from each transform; 20 blocks then cover the paper's grid
 _WIDTH = 8  # cells under the spreading kernel, for sums good to about 1e-6
 _BETA = 0.976 * np.pi * _WIDTH * (1 - _MODES / _CELLS / 2)  # Barnett et al. 2019, SISC 41, C479
-_MIN_VARIANCE = 4e-3  # the sums' error over this bounds the error in power
+MIN_VARIANCE = 4e-3  # the sums' error over this bounds the error in power
 
 
 def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -127,7 +127,7 @@ def _combine(
         explained = (ss * yc * yc + cc * ys * ys - (cs + cs) * yc * ys) / determinant
         explained = where_greater(explained, one, one, explained)
         # determinant / trace is the smaller eigenvalue, to within a factor of two.
-        floor = splat(_MIN_VARIANCE) * (cc + ss + splat(_MIN_VARIANCE))
+        floor = splat(MIN_VARIANCE) * (cc + ss + splat(MIN_VARIANCE))
         resolved = where_greater(determinant, floor, explained, splat(UNRESOLVED))
         store(power, first_row + mode, resolved)
 

@@ -15,7 +15,7 @@ class PeriodogramSettings(Settings):
     frequencies: int = Field(200_000, ge=2, le=50_000_000)
     bins: int = Field(1000, ge=32, le=100_000)
     weighted: bool = True
-    engine: Literal["fast", "nifty-ls"] = "fast"
+    engine: Literal["fast", "nifty-ls", "torch"] = "fast"
 
     @model_validator(mode="after")
     def _periods_rise(self) -> Self:

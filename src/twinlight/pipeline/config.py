@@ -105,6 +105,8 @@ class Config(Stages):
     dataset: DatasetName
     datasets: dict[DatasetName, Dataset]
     device: Device = "auto"
+    ranks: int = Field(1, ge=1, le=64)
+    embedding_jobs: int = Field(1, ge=1, le=10_000)
     archives: ArchiveSettings
     cache_dir: str = "cache"
     with_falco: bool = True

@@ -1,5 +1,8 @@
 """Attention within each of several sequences that lie end to end in one tensor."""
 
+from itertools import accumulate
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -12,18 +15,22 @@ def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
     return torch.cat([sequence[0].transpose(0, 1) for sequence in attended])
 
 
-def attend_padded(qkv: Tensor, lengths: list[int]) -> Tensor:
-    """`attend_each` in one call, since on a GPU a launch costs more than the padding does."""
-    real = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]  # (sequences, longest)
-    slots = real.flatten().nonzero()[:, 0].to(qkv.device)
-    padded = qkv.new_zeros(real.numel(), *qkv.shape[1:]).index_copy(0, slots, qkv)
-    query, key, value = padded.unflatten(0, real.shape).permute(2, 0, 3, 1, 4)
-    attended = F.scaled_dot_product_attention(query, key, value, real[:, None, None].to(qkv.device))
-    return attended.transpose(1, 2).flatten(0, 1).index_select(0, slots)
+def attend_jagged(qkv: Tensor, lengths: list[int]) -> Tensor:
+    """`attend_each` in one variable-length call, since on a GPU each launch costs."""
+    offsets = torch.tensor([0, *accumulate(lengths)], device=qkv.device)
+    # Given the extreme lengths, torch need not ask the device for them.
+    extremes: dict[str, Any] = {"min_seqlen": min(lengths), "max_seqlen": max(lengths)}
+    query, key, value = (
+        torch.nested.nested_tensor_from_jagged(part.contiguous(), offsets, **extremes).transpose(
+            1, 2
+        )
+        for part in qkv.unbind(1)
+    )
+    return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).values()
 
 
 def self_attention(qkv: Tensor, lengths: list[int]) -> Tensor:
-    return (attend_each if qkv.is_cpu else attend_padded)(qkv, lengths)
+    return (attend_each if qkv.is_cpu else attend_jagged)(qkv, lengths)
 
 
 def weighted_means(scores: Tensor, tokens: Tensor, lengths: list[int]) -> Tensor:

@@ -129,7 +129,7 @@ class SplitHalfModel:
             self.network.to(pool.device)
             if self.settings.recipe == "best":
                 return self._embed_best(curves, pool)
-            viewer = Viewer(curves, self.settings, self.scale_mag)
+            viewer = Viewer(curves, self.settings, self.scale_mag, device=pool.device.type)
             tokens = np.minimum(curves.lengths, self.settings.views.max_tokens)
             forward = torch.no_grad()(lambda views: self.network(views, Dropout())[0].cpu().numpy())
             budget = PIECE_TOKENS[pool.device.type]

@@ -92,7 +92,7 @@ def train(
         if isinstance(network, SplitHalfNetwork):
             _note_undersampling(curves, settings)
             scale_mag = global_scale(curves, training, settings.views.scale_percentile)
-            viewer = Viewer(curves, settings, scale_mag, store)
+            viewer = Viewer(curves, settings, scale_mag, store, pool.device.type)
             task = SplitHalfTask(network, viewer, training, classes, validation, pool)
             history = fit(task, plateau_regimen(settings.train), checkpoint)
         else:

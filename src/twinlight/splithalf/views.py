@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twinlight.curves.container import Curves
-from twinlight.periodogram.binned import bin_maxima, median_scaled
+from twinlight.periodogram.binned import many_bin_maxima, median_scaled
 from twinlight.periodogram.store import PeriodogramStore
 from twinlight.splithalf.settings import ModelSettings
 
@@ -51,6 +51,7 @@ class Viewer:
     settings: ModelSettings
     scale_mag: float
     store: PeriodogramStore | None = None
+    device: str = "cpu"  # for the periodograms
 
     def whole(self, indices: Sequence[int] | np.ndarray) -> Views:
         """One view of each curve, with all its points, as at inference."""
@@ -93,14 +94,11 @@ class Viewer:
         return Views([len(view) for view in tokens], np.concatenate(tokens), periodograms)
 
     def _periodograms(self, picks: Picks) -> np.ndarray:
-        maxima = []
+        views = []
         for index, subsets in picks:
             time, mag, mag_err = self.curves.points(index)
-            for rows in subsets:
-                maxima.append(
-                    bin_maxima(time[rows], mag[rows], mag_err[rows], self.settings.periodogram)
-                )
-        return median_scaled(np.stack(maxima))
+            views += [(time[rows], mag[rows], mag_err[rows]) for rows in subsets]
+        return median_scaled(many_bin_maxima(views, self.settings.periodogram, self.device))
 
 
 def in_pieces(items: np.ndarray, tokens: np.ndarray, budget: int) -> list[np.ndarray]:

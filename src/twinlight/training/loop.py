@@ -13,6 +13,7 @@ from torch import nn
 from tqdm import tqdm
 
 from twinlight.errors import TwinlightError
+from twinlight.training import ranks
 from twinlight.training.checkpoint import Progress, Weights, restore_checkpoint, save_checkpoint
 from twinlight.training.settings import TrainSettings
 
@@ -114,7 +115,7 @@ def fit(task: Task, regimen: Regimen, checkpoint: Path | None = None) -> list[di
     def save() -> float:
         """Returns when the next is due."""
         began = time.monotonic()
-        if checkpoint:
+        if checkpoint and ranks.is_first():
             save_checkpoint(checkpoint, network, optimiser, best, progress)
         return time.monotonic() + max(
             CHECKPOINT_SECONDS, _WORK_PER_SAVE * (time.monotonic() - began)

@@ -109,7 +109,7 @@ export class SourceMap {
     const radius = ratio * Math.min(Math.max(190 / crowding, 0.9), 4), reach = Math.floor(radius), dot = [];
     for (let down = -reach; down <= reach; down++)
       for (let across = -reach; across <= reach; across++)
-        if (Math.hypot(across, down) <= radius + 0.2) dot.push(down * width + across);
+        if (Math.hypot(across, down) <= radius + 0.4) dot.push(down * width + across);
     // A stride through the rows, so that a table sorted by class does not bury its first classes.
     for (let n = 0, i = 0; n < x.length; n++, i = (i + 15485863) % x.length) {
       const across = Math.round(ratio * (this.left + this.scale * x[i]));
