@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 import torch.nn.functional as F
-from speed import HEADING, compare
+from timing import HEADING, in_turns, row
 from transformers import GPT2Config, GPT2Model
 
 from twinlight.falco.model import FalcoModel
@@ -26,6 +26,11 @@ WINDOWS, RUNS = 8, 3
 raw, _, _ = next(simulate_kepler(SimulateKeplerSettings(stars=1, quarters=1, cadences=4400)))
 star, _ = prepare(raw, PrepareSettings())
 windows = star.value[: WINDOWS * 201].reshape(WINDOWS, 201).copy()
+
+
+def compare(work: str, ours: Callable[[], object], theirs: Callable[[], object], runs: int) -> None:
+    our_seconds, their_seconds = in_turns([ours, theirs], runs)
+    row(work, our_seconds, 0, "The other", their_seconds)
 
 
 def stepper(

@@ -1,89 +1,230 @@
-"""twinlight against its alternatives, on one thread in one run: `python benchmarks/speed.py`.
+"""The figures of docs/speed.md: python benchmarks/speed.py [PART]...
 
-The curves are simulated, with ZTF's lengths. Run it on an idle machine.
+The parts are kernels, files and interfaces, which are the default, and paper and growth. They need
+the extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
 """
 
+import json
+import re
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
-from stock import StockNetwork, stock_periodogram
-from threadpoolctl import threadpool_limits
+from stock import StockNetwork, stock_periodogram, stock_preprocess
+from timing import BIN, HEADING, in_turns, process, row
 
-from twinlight import binned_periodogram
+import twinlight
+from twinlight.curves.cache import read_shard, shard_paths
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
+from twinlight.curves.read import Reading
 from twinlight.curves.settings import PreprocessSettings
+from twinlight.explore.tasks import Lookalikes
+from twinlight.parallel import thread_map, usable_cores
 from twinlight.periodogram.binned import median_scaled
-from twinlight.simulate.settings import SimulateSettings
-from twinlight.simulate.survey import simulate
-from twinlight.splithalf.loss import split_half_loss
-from twinlight.splithalf.network import SplitHalfNetwork
+from twinlight.pipeline.project import PROJECT
+from twinlight.splithalf.model import SplitHalfModel, new_network
 from twinlight.splithalf.settings import ModelSettings
-from twinlight.splithalf.task import SplitHalfTask
-from twinlight.splithalf.views import Viewer, split_halves
 from twinlight.training.hardware import workers
 
-HEADING = "| Work | twinlight (ms) | Alternative (ms) | Ratio |\n|---|---|---|---|"
+WORK, THREADS = Path("results/paper_size").absolute(), usable_cores()
+SAMPLED = 400  # curves that the stock recipe embeds; its time is scaled up from them
 
 
-def compare(work: str, ours: Callable[[], object], theirs: Callable[[], object], runs: int) -> None:
-    """Median times, taken in turns after a warm-up, so that drift in the machine hits both."""
-    seconds = np.empty((runs + 1, 2))
-    for run, side in np.ndindex(seconds.shape):
-        started = time.perf_counter()
-        (ours, theirs)[side]()
-        seconds[run, side] = time.perf_counter() - started
-    our_ms, their_ms = 1000 * np.median(seconds[1:], axis=0)
-    print(f"| {work} | {our_ms:.4g} | {their_ms:.4g} | {their_ms / our_ms:.1f}x |", flush=True)
+def workflow(*words: object) -> tuple[float, float]:
+    options = "--snakefile", PROJECT / "Snakefile", "--cores", THREADS, *words
+    return process("snakemake", *options, "--configfile", PROJECT / "config/paper_size.yaml")
 
 
-def time_periodogram(curves: Curves, points: int) -> None:
-    longest = curves.points(int(curves.lengths.argmax()))
-    rows = np.sort(np.random.default_rng(0).choice(len(longest[0]), points, replace=False))
-    view = [column[rows] for column in longest]
-    work = f"Binned periodogram, {points} points, against nifty-ls"
-    compare(work, lambda: binned_periodogram(*view), lambda: stock_periodogram(*view), 50)
+def long_table(name: str, sources: float = np.inf, rows: float = np.inf) -> Path:
+    """A Parquet file of the first so many simulated sources or rows, going round if need be."""
+    if not (path := WORK / f"{name}.parquet").exists():
+        workflow("results/paper_size/curves")
+        writer, lap = None, 0
+        while sources > 0 and rows > 0:
+            for shard in map(read_shard, shard_paths(WORK / "curves")):
+                if sources <= 0 or rows <= 0:
+                    break
+                shard = shard.select(
+                    (np.arange(len(shard)) < sources) & (shard.offsets[:-1] < rows)
+                )
+                frame = shard.to_frame()
+                table = pa.Table.from_pandas(frame.assign(source_id=frame["source_id"] + "'" * lap))
+                writer = writer or pq.ParquetWriter(path, table.schema)
+                writer.write_table(table)
+                sources, rows = sources - len(shard), rows - len(frame)
+            lap += 1
+        writer.close()
+    return path
 
 
-def time_training_step(curves: Curves) -> None:
-    settings, sources = ModelSettings(), np.arange(256)
-    rng, stock = np.random.default_rng(0), StockNetwork()
-    stock_optimiser = torch.optim.AdamW(stock.parameters())
+def stock_embed_seconds(curves: Curves) -> float:
+    """For each curve, with the groups of four shared among the same threads."""
+    network = StockNetwork().eval()
 
-    def stock_step() -> None:
-        views, maxima = [], []
-        for source in sources:
-            days, mag, mag_err = curves.points(source)
-            tokens = np.column_stack([(days - days[0]) / np.ptp(days), mag - np.median(mag)])
-            for rows in split_halves(len(days), settings.views.min_fraction, rng):
-                views.append(torch.tensor(tokens[rows], dtype=torch.float32))
-                maxima.append(stock_periodogram(days[rows], mag[rows], mag_err[rows]))
-        periodograms = torch.tensor(median_scaled(np.stack(maxima)), dtype=torch.float32)
-        stock_optimiser.zero_grad()
-        split_half_loss(stock(views, periodograms), settings.loss)["loss"].backward()
-        stock_optimiser.step()
+    @torch.no_grad()
+    def embed(group: np.ndarray) -> None:
+        points = [curves.points(index) for index in group]
+        maxima = median_scaled(np.stack([stock_periodogram(*own) for own in points]))
+        tokens = [np.column_stack([(t - t[0]) / np.ptp(t), m - np.median(m)]) for t, m, _ in points]
+        network([torch.tensor(own).float() for own in tokens], torch.tensor(maxima).float())
 
-    with workers("cpu", threads=1) as pool:
-        network, viewer = SplitHalfNetwork(settings.network), Viewer(curves, settings, 1.0)
-        task = SplitHalfTask(network, viewer, sources, np.full(256, ""), sources, pool)
-        optimiser, epochs = torch.optim.AdamW(network.parameters()), iter(range(1, 100))
+    groups = np.argsort(curves.lengths[:SAMPLED]).reshape(-1, 4)
+    with workers("cpu", THREADS) as pool:
+        return in_turns([lambda: list(pool.on_cpu(embed, groups))], 1, warm=0)[0] / SAMPLED
 
-        def our_step() -> None:
-            task.backward(task.batches(next(epochs))[0])
-            optimiser.step()
 
-        median = np.median(curves.lengths[sources])
-        work = f"Training step with periodograms, 256 sources of median {median:.0f} points, "
-        compare(work + "against the stock recipe", our_step, stock_step, 3)
+def read_and_preprocess(path: Path) -> int:
+    batches, kept = Reading(path).batches(), 0
+    while some := list(islice(batches, THREADS)):
+        each = partial(preprocess, band="r", settings=PreprocessSettings())
+        kept += sum(len(clean.time) for clean, _ in thread_map(each, some, THREADS))
+    return kept
+
+
+def files() -> None:
+    many, one, out = (
+        long_table("20000", sources=20_000),
+        long_table("1", sources=1),
+        WORK / "out.parquet",
+    )
+    paper = ModelSettings()  # untrained, which takes as long
+    SplitHalfModel(new_network(paper, 1), paper, PreprocessSettings(), 1.0, ("r",), {}).save(
+        WORK / "paper"
+    )
+    clean, _ = preprocess(read_shard(shard_paths(WORK / "curves")[0]), "r", PreprocessSettings())
+    stock = 20_000 * stock_embed_seconds(clean)
+    for recipe, model in (("paper", WORK / "paper"), ("best", "catalina")):
+        embed = partial(process, "twinlight", "embed", "--model", model, "--out", out)
+        embed(one)
+        row(f"`embed`, one curve, whole process, `{recipe}`", *embed(one))
+        row(
+            f"`embed`, 20,000 curves, `{recipe}`",
+            *embed(many),
+            "nifty-ls and the stock network",
+            stock,
+        )
+
+    large, kept = long_table("25M", rows=25e6), []
+    read_and_preprocess(one)
+    sides = [
+        lambda: kept.append(read_and_preprocess(large)),
+        lambda: kept.append(len(stock_preprocess(large))),
+    ]
+    ours, theirs = in_turns(sides, 1, warm=0)
+    assert abs(kept[0] / kept[1] - 1) < 1e-3, kept
+    row("Reading and preprocessing 25 million rows", ours, 0, "pandas groupby", theirs)
+
+    vectors = np.random.default_rng(0).standard_normal((10**6, 64), np.float32)
+    known = Lookalikes(
+        pd.DataFrame({"source_id": np.arange(10**6).astype(str), "embedding": list(vectors)})
+    )
+    sides = [
+        lambda: known.of_source("7", 10),
+        lambda: np.linalg.norm(vectors - vectors[7], axis=1).argpartition(11),
+    ]
+    ours, theirs = in_turns(sides, 9)
+    row("`similar` among a million, once loaded", ours, 0, "NumPy's norm", theirs)
+    plan = "--snakefile", PROJECT / "Snakefile", "--dry-run", "--directory", WORK / "dry", "all"
+    row(
+        "Dry run of `all` with `config/paper.yaml`",
+        *process("snakemake", *plan, "--configfile", PROJECT / "config/paper.yaml"),
+    )
+
+
+def time_web(curves: Path, size: int) -> None:
+    command, started = [BIN / "twinlight", "serve", curves, "--port", "0"], time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+        first = json.load(urlopen(f"{url}/api/map"))["ids"][0]
+        row(f"Web: start, {size:,} curves", time.perf_counter() - started)
+        upload = long_table("1", sources=1).read_bytes()
+        for work, path, body in (
+            ("click", f"source?source_id={first}", None),
+            ("upload", "upload", upload),
+        ):
+            fetch = partial(urlopen, f"{url}/api/{path}", body)
+            row(
+                f"Web: {work}, {size:,} curves",
+                in_turns([lambda fetch=fetch: fetch().read()], 5)[0],
+            )
+        server.terminate()
+
+
+def interfaces() -> None:
+    for size in (20, 2000):
+        curves, labels = long_table(str(size), sources=size), WORK / "labels.parquet"
+        for name, own in {
+            "inspect": {},
+            "classify": {},
+            "similar": {"to": "sim0000001"},
+            "outliers": {},
+            "audit": {"labels": labels},
+        }.items():
+            words = [word for key, value in own.items() for word in (f"--{key}", value)]
+            row(f"`{name}`, {size:,} curves", *process("twinlight", name, curves, *words))
+            row(
+                "The same from Python",
+                in_turns([partial(getattr(twinlight, name), curves, **own)], 1)[0],
+            )
+        row(
+            f"`run`, {size:,} curves",
+            *process("twinlight", "run", curves, "--out", WORK / f"run{time.time_ns()}"),
+        )
+        time_web(curves, size)
+
+
+def paper() -> None:
+    workflow("results/paper_size/split.parquet")
+    model = "results/paper_size/models/main/model.json"
+    row(
+        "The paper's training",
+        *workflow(model, "--forcerun", "train_model"),
+        "Published, on a GPU",
+        87 * 60,
+    )
+
+
+def growth() -> None:
+    """One epoch of `recipe: best` and its embeddings, at the paper's size and ten times it."""
+    for size in (37_006, 370_060):
+        out = WORK / f"growth{time.time_ns()}"
+        process(
+            "twinlight",
+            "run",
+            long_table(str(size), sources=size),
+            "--out",
+            out,
+            "--set",
+            "train.epochs=1",
+        )
+        for file in sorted(
+            out.glob("results/*/benchmarks/**/*.tsv"), key=lambda own: own.stat().st_mtime
+        ):
+            job = pd.read_csv(file, sep="\t").iloc[0]
+            row(
+                f"{file.relative_to(out).parts[3]}, {size:,} curves",
+                job["s"],
+                job["max_rss"] / 1000,
+            )
+
+
+def kernels() -> None:
+    from kernels import main
+
+    main()
 
 
 if __name__ == "__main__":
-    raw, _ = next(simulate(SimulateSettings(sources=280, median_points=780, bands=("r",))))
-    clean, _ = preprocess(raw, "r", PreprocessSettings())
     print(HEADING)
-    with threadpool_limits(1):
-        for length in (20, 200, 1000):
-            time_periodogram(clean, length)
-        time_training_step(clean)
+    for part in sys.argv[1:] or ("kernels", "files", "interfaces"):
+        {own.__name__: own for own in (kernels, files, interfaces, paper, growth)}[part]()

@@ -4,8 +4,11 @@ Views are sorted by length into padded groups of four, which is ten times faster
 whole batch. It is the yardstick for `speed.py`, and the tests' independent copy of the network.
 """
 
+from pathlib import Path
+
 import nifty_ls
 import numpy as np
+import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -73,3 +76,18 @@ class StockNetwork(nn.Module):
         curve = torch.cat(groups)[order.argsort()]
         spectrum = self.resnet(periodograms[:, None])[..., 0]
         return [F.gelu(self.fusion(torch.cat([curve, spectrum], 1))), curve, spectrum]
+
+
+def stock_preprocess(path: Path) -> pd.DataFrame:
+    """The paper's preprocessing by vectorised pandas, with no Python loop over the sources."""
+    table = pd.read_parquet(path)
+    table = table[(table["band"] == "r") & np.isfinite(table["time"]) & (table["mag"].abs() < 40)]
+    table = table.sort_values(["source_id", "time"], ignore_index=True)
+    sources = table.groupby("source_id")
+    table = table[(table["time"] - sources["time"].transform("median")).abs() < 20 * 365.25]
+    known = table["mag_err"].where(table["mag_err"].between(0, 9, inclusive="neither"))
+    table["mag_err"] = known.fillna(known.groupby(table["source_id"]).transform("median"))
+    night = (~(table.groupby("source_id")["time"].diff() <= 0.3)).cumsum()
+    best = table.groupby([night, np.floor(table["mag"] / 0.01)])["mag_err"].idxmin()
+    table = table.loc[np.sort(best)]
+    return table[table.groupby("source_id")["time"].transform("size") >= 50]

@@ -3,14 +3,14 @@ import pytest
 import torch
 from stock import StockNetwork
 
-from twinlight.splithalf.attention import attend_each, attend_jagged
+from twinlight.splithalf.attention import attend_compiled, attend_each, attend_jagged
 from twinlight.splithalf.dropout import Dropout
 from twinlight.splithalf.loss import split_half_loss, vicreg_terms
 from twinlight.splithalf.network import SplitHalfNetwork
 from twinlight.splithalf.settings import LossSettings, NetworkSettings
 from twinlight.splithalf.views import Views
 
-LENGTHS = [5, 40, 17, 33, 8, 21]
+LENGTHS = [5, 40, 17, 33, 8, 64]
 
 
 def count(module):
@@ -49,13 +49,15 @@ def test_the_packed_network_equals_one_built_from_torchs_own_modules(views):
     torch.testing.assert_close(ours(views, Dropout()), expected, atol=2e-5, rtol=1e-4)
 
 
-def test_the_gpus_variable_length_attention_equals_the_cpus():
-    qkv = torch.randn(sum(LENGTHS), 3, 2, 32, generator=torch.Generator().manual_seed(0))
+@pytest.mark.parametrize("ours", [attend_compiled, attend_jagged])
+@pytest.mark.parametrize("scale", [1, 5])  # the second gives weights from 1 down to 1e-40
+def test_our_attention_and_its_gradient_equal_torchs(ours, scale):
+    qkv = scale * torch.randn(sum(LENGTHS), 3, 2, 32, generator=torch.Generator().manual_seed(0))
     results = []
-    for attend in (attend_each, attend_jagged):
+    for attend in (attend_each, ours):
         attended = attend(qkv.requires_grad_(), LENGTHS)
         results.append((attended, torch.autograd.grad(attended.square().sum(), qkv)))
-    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*results, atol=2e-5 * scale**4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

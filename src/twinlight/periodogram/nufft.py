@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from twinlight.lanes import LANES, load, splat, store, where_greater
 from twinlight.periodogram.exact import phasor
-from twinlight.periodogram.lanes import LANES, load, splat, store, where_greater
 
 UNRESOLVED = -1.0
 """Stands in for the power where the fit is too near singular for float32."""

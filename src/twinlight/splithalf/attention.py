@@ -3,9 +3,12 @@
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from twinlight.splithalf import attention_kernel
 
 
 def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
@@ -29,8 +32,35 @@ def attend_jagged(qkv: Tensor, lengths: list[int]) -> Tensor:
     return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).values()
 
 
+class _Compiled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, qkv: Tensor, lengths: np.ndarray) -> Tensor:
+        out, log_sums = qkv.new_empty(qkv[:, 0].shape), qkv.new_empty(len(qkv), qkv.shape[2])
+        attention_kernel.forward(qkv.detach().numpy(), lengths, out.numpy(), log_sums.numpy())
+        ctx.save_for_backward(qkv, out, log_sums)
+        ctx.lengths = lengths
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, *pulls: Tensor) -> tuple[Tensor, None]:
+        qkv, out, log_sums = (saved.detach().numpy() for saved in ctx.saved_tensors)
+        gradient, pull = torch.empty(qkv.shape), pulls[0].contiguous().numpy()
+        attention_kernel.backward(qkv, ctx.lengths, out, log_sums, pull, gradient.numpy())
+        return gradient, None
+
+
+def attend_compiled(qkv: Tensor, lengths: list[int]) -> Tensor:
+    """`attend_each` for float32 heads 32 wide, by our own kernel."""
+    assert qkv.shape[-1] == attention_kernel.WIDE
+    attended: Tensor = _Compiled.apply(qkv.contiguous(), np.array(lengths))
+    return attended
+
+
 def self_attention(qkv: Tensor, lengths: list[int]) -> Tensor:
-    return (attend_each if qkv.is_cpu else attend_jagged)(qkv, lengths)
+    if not qkv.is_cpu:
+        return attend_jagged(qkv, lengths)
+    has_registers = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return (attend_compiled if has_registers else attend_each)(qkv, lengths)
 
 
 def weighted_means(scores: Tensor, tokens: Tensor, lengths: list[int]) -> Tensor:

@@ -17,17 +17,31 @@ NORM_GROUPS = 1
 _TOKEN_BLOCK = 128
 
 
+class TokenLinear(nn.Linear):
+    """On a CPU a 1x1 convolution: on AMD's, oneDNN runs that faster than MKL does a product."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not x.is_cpu:
+            return super().forward(x)
+        image = x.view(16, 1, -1, x.shape[1]).permute(0, 3, 1, 2)  # tokens come in blocks of 128
+        return (
+            F.conv2d(image, self.weight[..., None, None], self.bias)
+            .permute(0, 2, 3, 1)
+            .flatten(0, 2)
+        )
+
+
 class TransformerLayer(nn.Module):
     """A standard pre-norm encoder layer, on packed tokens."""
 
     def __init__(self) -> None:
         super().__init__()
         self.attention_norm = nn.LayerNorm(WIDTH)
-        self.qkv = nn.Linear(WIDTH, 3 * WIDTH)
-        self.attention_out = nn.Linear(WIDTH, WIDTH)
+        self.qkv = TokenLinear(WIDTH, 3 * WIDTH)
+        self.attention_out = TokenLinear(WIDTH, WIDTH)
         self.feed_forward_norm = nn.LayerNorm(WIDTH)
-        self.widen = nn.Linear(WIDTH, FEED_FORWARD)
-        self.narrow = nn.Linear(FEED_FORWARD, WIDTH)
+        self.widen = TokenLinear(WIDTH, FEED_FORWARD)
+        self.narrow = TokenLinear(FEED_FORWARD, WIDTH)
 
     def forward(self, x: Tensor, lengths: list[int], drop: Dropout) -> Tensor:
         qkv = self.qkv(self.attention_norm(x)).view(len(x), 3, HEADS, -1)

@@ -3,14 +3,16 @@
 LLVM maps the type to whatever vector registers the CPU has. Its own vectoriser gives up on FFT
 butterflies, whose loads and stores it cannot prove to be independent.
 
-numba's cache does not follow imports: after editing this file or `exact.py`, touch `nufft.py`.
+numba's cache does not follow imports: after editing a compiled function, touch its callers.
 """
 
+import math
 import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
@@ -97,3 +99,34 @@ _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+@intrinsic
+def _split_power(_: Any, exponent: Any) -> Any:
+    """2 to the nearest whole number, and what is left of the exponent."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(32), LANES)
+        rounding = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.rint.v{LANES}f32"
+        )
+        whole = builder.call(rounding, arguments)
+        biased = builder.add(builder.fptosi(whole, integers), integers([127] * LANES))
+        power = builder.bitcast(builder.shl(biased, integers([23] * LANES)), _VECTOR)
+        parts = power, builder.fsub(arguments[0], whole)
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(_lanes, 2)(_lanes), generate
+
+
+_EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(7)))
+
+
+@njit(cache=True)
+def exp2(exponent: Any) -> Any:
+    """Good to 2e-7, up to 2^127. It stops at 2^-60, as subnormal products would be slow."""
+    power, rest = _split_power(where_greater(splat(-60.0), exponent, splat(-60.0), exponent))
+    series = splat(_EXP2_SERIES[0])
+    for k in range(1, len(_EXP2_SERIES)):
+        series = series * rest + splat(_EXP2_SERIES[k])
+    return power * series

@@ -1,0 +1,6 @@
+# As much work as Madarász et al. trained on, simulated: python benchmarks/speed.py paper
+dataset: paper_size
+datasets:
+  paper_size:
+    simulate: { sources: 37060, median_points: 800, bands: [r] } # before cuts and aggregation
+train: { stop_epochs: 20 } # so that all 20 epochs run
