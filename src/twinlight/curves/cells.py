@@ -62,7 +62,16 @@ def is_yes(column: pd.Series, words: tuple[str, ...] = _YES) -> np.ndarray:
 
 def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A column of ids or names as (codes, sorted distinct strings); a blank is ''."""
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
+        codes = column.cat.codes.to_numpy()  # hashing them again would cost more than reading them
+        used = np.zeros(len(column.cat.categories), bool)
+        used[codes[np.flatnonzero(np.append(len(codes) > 0, codes[1:] != codes[:-1]))]] = True
+        codes, distinct = (
+            codes if used.all() else (np.cumsum(used) - 1)[codes],
+            column.cat.categories[used],
+        )
+    else:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
     values = np.asarray(distinct, object)
     text = np.array([_text(value) for value in values], object)
     largest_exact = 2**24 if column.dtype == np.float32 else 2**53
@@ -73,7 +82,7 @@ def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, 
                 "sources may have merged. Export the ids as text."
             )
     order, names = pd.factorize(text, sort=True)
-    return order[codes], np.asarray(names, object)
+    return order.astype(np.int32)[codes], np.asarray(names, object)
 
 
 def _text(value: object) -> str:

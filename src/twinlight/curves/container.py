@@ -73,7 +73,12 @@ class Curves:
             return self
         lengths = self.lengths[which]
         offsets = offsets_of(lengths)
-        rows = np.repeat(self.offsets[:-1][which] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        shifts = self.offsets[:-1][which] - offsets[:-1]
+        rows: slice | np.ndarray
+        if len(shifts) and (shifts == shifts[0]).all():  # one run of rows, which needs no copy
+            rows = slice(shifts[0], shifts[0] + offsets[-1])
+        else:
+            rows = np.repeat(shifts, lengths) + np.arange(offsets[-1])
         return replace(
             self,
             source_id=self.source_id[which],

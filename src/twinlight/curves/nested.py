@@ -116,4 +116,5 @@ def as_long(
                 columns[role] = column.flatten().take(rows)
             else:
                 columns[role] = pc.dictionary_encode(column).take(parent)
-    return pa.table(columns).to_pandas(types_mapper=_EXACT.get), problems
+    exact = _EXACT.get if any(own.null_count for own in columns.values()) else None
+    return pa.table(columns).to_pandas(types_mapper=exact, split_blocks=True), problems

@@ -49,8 +49,8 @@ class Rows(NamedTuple):
 
     def curves(self) -> Curves:
         (source, source_ids), (band, bands) = self.source, self.band
-        code = source * len(bands) + band
-        starts = np.flatnonzero(np.diff(code, prepend=-1))
+        code = source if len(bands) == 1 else source * np.int64(len(bands)) + band
+        starts = np.flatnonzero(np.append(len(code) > 0, code[1:] != code[:-1]))
         order: np.ndarray | slice = slice(None)
         if len(np.unique(code[starts])) < len(starts):  # else each curve's rows are together
             order = np.argsort(code, kind="stable")
@@ -146,7 +146,7 @@ def _bands(chunk: Chunk, file: str) -> tuple[np.ndarray, np.ndarray]:
     mark = _SEGMENTS.get(column, "")
     names = [known.get(plain(band), mark * band.isdecimal() + band) for band in bands]
     bands, merged = np.unique(np.array(names, object), return_inverse=True)
-    return merged[codes], bands
+    return codes if (merged == np.arange(len(merged))).all() else merged[codes], bands
 
 
 def _understood(chunk: Chunk, file: str, name: str, id_is_given: bool) -> Rows:
