@@ -34,7 +34,11 @@ NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=128000
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
 echo "CgroupPlugin=cgroup/v1" >"$work/cgroup.conf"
-mkdir "$work"/{state,spool,run}
+mkdir "$work"/{state,spool,run,bin}
+# Snakemake clears SLURM_* inside a job, and an srun with no configuration would go looking for one.
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$work/bin/srun"
+chmod +x "$work/bin/srun"
+PATH=$work/bin:$PATH
 mungekey --create --keyfile "$work/munge.key"
 munged --foreground --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
     --pid-file "$work/munged.pid" --seed-file "$work/munged.seed" 2>"$work/munged.log" &
@@ -46,7 +50,8 @@ timeout 60 srun true || { tail "$work"/*.log; exit 1; }
 cd "$work/run"
 snakemake --snakefile "$root/Snakefile" --profile "$root/profiles/slurm" --cores "$(nproc)" \
     --slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 5 \
-    --config embedding_jobs=2 -- "${@:-results/table2.csv}"
+    --config embedding_jobs=2 -- "${@:-results/table2.csv}" ||
+    { tail -n 30 .snakemake/slurm_logs/*/*/*.log; exit 1; }
 cat results/table2.csv
 completed=$(grep -c JobState=COMPLETED "$work/finished")
 echo "Slurm completed $completed jobs."

@@ -1,6 +1,7 @@
 """`twinlight serve`, in a real browser, over HTTP and over MCP."""
 
 import asyncio
+import gzip
 import http.client
 import shutil
 import sys
@@ -186,6 +187,8 @@ def test_bad_uploads_get_a_message_and_the_server_lives(url, folder):
     connection = http.client.HTTPConnection(urlsplit(url).netloc)
     connection.request("POST", "/api/upload", headers={"Content-Length": str(10**9)})
     assert connection.getresponse().status == 413  # with none of the body sent
+    packed = gzip.compress(b"1,2\n" * 51_000_000, 1)
+    assert requests.post(f"{url}/api/upload?name=a.csv.gz", packed).status_code == 413
     assert requests.get(f"{url}/api/summary").json()["sources"] > 100
 
 

@@ -166,6 +166,12 @@ def test_a_row_number_is_not_an_id():
     assert len(read(pd.DataFrame({"id": range(30), "time": range(30), "mag": 9}))) == 1
 
 
+def test_a_last_chunk_with_no_repeated_id_keeps_its_ids(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "CHUNK_ROWS", 45)
+    file = text_file(tmp_path, "id,time,mag", np.arange(60) % 20, range(60), [9] * 60)
+    assert list(read(file).lengths) == [3] * 20
+
+
 def test_kepler_quarters_in_separate_files_are_one_star(tmp_path):
     for stamp in ("2009350155506", "2011177032512"):
         (tmp_path / f"{stamp}.fits").write_bytes(kepler_file(757076, stamp))

@@ -20,6 +20,7 @@ SAVED_AS = {
     "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "capitals and units": "Source ID, Filter, Time (d), MAG, Mag Err\n" + BODY.replace(",", ", "),
     "title": "Time and mag of my stars\n\n" + CLEAN,
+    "title of numbers": "Field 271.25 -29.5\nSeasons 2023 2024\n\n" + CLEAN,
     "empty rows": HEADER + "\n,,,,\n\n" + BODY + ",,,,\n",
     "comments and a repeated header": CLEAN.replace("\n007", f"\n# next\n{HEADER}\n007"),
     "a row of units": HEADER + "\n,,d,mag,mag\n" + BODY,

@@ -36,6 +36,16 @@ def test_asking_for_eight_cores_takes_no_more_than_there_are(project):
     assert f"Provided cores: {min(usable_cores(), 8)}" in project.first_output
 
 
+def test_embedding_in_parts_gives_the_same_table(project):
+    target = "results/simulated/embeddings/untrained.parquet"
+    project.snakemake(target)
+    whole = pd.read_parquet(project.folder / target)
+    assert "embed_part" in project.snakemake(target, changes={"embedding_jobs": 2})
+    parted = pd.read_parquet(project.folder / target)
+    pd.testing.assert_frame_equal(parted, whole)
+    assert parted.attrs == whole.attrs != {}
+
+
 def test_a_second_run_does_nothing(project):
     assert "Nothing to be done" in project.snakemake(TABLE)
 
@@ -60,7 +70,7 @@ def test_a_setting_reruns_only_what_depends_on_it(project, changes, rules):
     ("file", "rules"),
     [
         ("splithalf/network.py", FROM_TRAINING),
-        ("periodogram/lanes.py", FROM_TRAINING),
+        ("lanes.py", FROM_TRAINING),
         ("evaluation/probes.py", EVALUATION),
         ("cli/main.py", set()),
     ],

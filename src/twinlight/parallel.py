@@ -1,6 +1,6 @@
 """Threads. The work is in numba and torch, which both release the GIL."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,12 +21,3 @@ def thread_map(
     """`function` of each item, in order."""
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
-
-
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made in another thread while the one before is in use."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item

@@ -1,6 +1,9 @@
 """The page and its JSON API."""
 
+import gzip
+import zlib
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +30,13 @@ Count = Annotated[int, Query(ge=1, le=10_000)]
 
 def _refusal(message: str, status: int) -> JSONResponse:
     return JSONResponse({"error": message}, status)
+
+
+def _unpacks_too_far(path: Path) -> bool:
+    # Anything that is not whole gzip is the reader's to judge.
+    with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return file.seek(MOST_BYTES + 1) > MOST_BYTES
+    return False
 
 
 def create_app(explorer: Explorer) -> FastAPI:
@@ -95,6 +105,8 @@ def create_app(explorer: Explorer) -> FastAPI:
                     if file.tell() + len(piece) > MOST_BYTES:
                         return _refusal(_TOO_LARGE, 413)
                     file.write(piece)
+            if await run_in_threadpool(_unpacks_too_far, path):
+                return _refusal(_TOO_LARGE, 413)
             try:
                 return JSONResponse(await run_in_threadpool(explorer.analyse, path, plots))
             except TwinlightError as error:

@@ -10,6 +10,7 @@ import pandas as pd
 import twinlight
 from twinlight.curves.listing import list_files
 from twinlight.errors import TwinlightError
+from twinlight.explore.embeddings import embedding_file
 from twinlight.tables import write_csv, write_parquet
 from twinlight.training.saved import vectors_of
 
@@ -30,7 +31,8 @@ def _protect(out: Path, options: Namespace) -> None:
     inputs = [Path(options.model or ".", "model.json")]
     for place in filter(None, places):
         with suppress(TwinlightError):  # an id, a bundled model, or a mistake that reading reports
-            inputs += list_files(place)
+            file = embedding_file(place)  # of a run's folder, only this and the model are read
+            inputs += [file, *file.parent.glob("model/*")] if file else list_files(place)
     existing = [path for path in (out, _reasons_file(out)) if path.exists()]
     if out.is_dir() or any(
         path.samefile(file) for path in existing for file in inputs if file.exists()

@@ -43,6 +43,11 @@ def _numbers_only(line: str) -> tuple[str, int] | None:
     return None
 
 
+def _is_header(line: str, layout: Layout, overrides: Mapping[str, str]) -> bool:
+    choices = (layout.choose(_fields(line, separator), overrides) for separator in _SEPARATORS)
+    return any(chosen and not layout.missing(chosen, overrides) for chosen in choices)
+
+
 def _find_shape(
     lines: list[str], layout: Layout, overrides: Mapping[str, str]
 ) -> tuple[_Shape, bool]:
@@ -56,6 +61,12 @@ def _find_shape(
                 # ZTF's forced photometry has commas in its header and spaces in its rows.
                 differs = len(_fields(line, best.separator)) == 1 and width == len(best.names)
                 return best._replace(separator=separator) if differs else best, True
+            # A title may be mostly numbers too, such as a position.
+            if any(
+                _numbers_only(own) != numeric and _is_header(own, layout, overrides)
+                for own in lines[number + 1 : number + 6]
+            ):
+                continue
             if len(names := _fields(previous, separator)) == width and previous[0] != "#":
                 return _Shape(number, separator, names), True
             if best_score[1] < 2:

@@ -17,7 +17,6 @@ from twinlight.curves.columns import Layout
 from twinlight.curves.delimited import TEXT_ROLES, text_chunks
 from twinlight.curves.nested import Place, as_long, locate
 from twinlight.errors import TwinlightError
-from twinlight.parallel import one_ahead
 
 Source = Any  # a path, a DataFrame, or a table of astropy's, lightkurve's or Arrow's
 CHUNK_ROWS = 2_000_000
@@ -150,7 +149,7 @@ def _file_chunks(path: Path, layout: Layout, overrides: Mapping[str, str]) -> It
                 _NESTED_ROWS if is_nested else CHUNK_ROWS,
                 columns=list({place[0] for place in places.values()}),
             )
-            yield from _arrow_chunks(one_ahead(batches), places, path)
+            yield from _arrow_chunks(batches, places, path)
         elif kind := _astropy_format(start):
             from twinlight.curves.astro import read_astropy
 

@@ -58,7 +58,7 @@ class Reading:
                 chunks = read_rows(table, self.overrides, name)
                 # Among several, a table counts whole or not at all.
                 for rows in chunks if len(named) == 1 else list(chunks):
-                    if len(named) > 1:
+                    if len(named) > 1 or len(rows.time):
                         _check_beside_others(rows, seen, describe(table))
                     self.problems.update(rows.problems)
                     yield rows
@@ -98,7 +98,7 @@ def _check_beside_others(rows: Rows, seen: dict[str, tuple[str, str]], file: str
     for source_id in rows.source[1]:
         if (other := seen.get(source_id, own)) != own:
             raise TwinlightError(
-                f"{file} gives {source_id} as {own[0]} against {own[1]} times, and an earlier file "
+                f"{file} gives {source_id} as {own[0]} against {own[1]} times, and earlier rows "
                 f"as {other[0]} against {other[1]}. Convert one, or read them apart."
             )
     seen.update(dict.fromkeys(rows.source[1], own))

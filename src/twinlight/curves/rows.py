@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -97,8 +97,11 @@ def read_rows(
         else:
             yield from others
             return
-    for chunk in chain([first], chunks):
-        yield _understood(chunk, describe(source), name or stem(source), "source_id" in overrides)
+    second = list(islice(chunks, 1))
+    # What a part of a file suggests of its ids may not hold for the rest.
+    ids_stand = bool(second) or "source_id" in overrides
+    for chunk in chain([first], second, chunks):
+        yield _understood(chunk, describe(source), name or stem(source), ids_stand)
 
 
 def _times(chunk: Chunk, file: str) -> tuple[np.ndarray, str]:
@@ -118,11 +121,11 @@ def _times(chunk: Chunk, file: str) -> tuple[np.ndarray, str]:
     return time, "MJD" if is_date else chunk.facts.get("time_system", "unknown")
 
 
-def _sources(chunk: Chunk, file: str, name: str, as_given: bool) -> tuple[np.ndarray, np.ndarray]:
+def _sources(chunk: Chunk, file: str, name: str, ids_stand: bool) -> tuple[np.ndarray, np.ndarray]:
     table = chunk.table
     if "source_id" in table:
         codes, ids = coded_text(table["source_id"], file, chunk.chosen.get("source_id", ""))
-        key = "" if as_given else plain(chunk.chosen.get("source_id"))
+        key = "" if ids_stand else plain(chunk.chosen.get("source_id"))
         counts_rows = key == "id" and len(ids) == len(table) > 10
         # ZTF gives one star an oid in each band and field.
         one_star = key == "oid" and len(ids) > 1 and {"ra", "dec"} <= set(table)
@@ -149,7 +152,7 @@ def _bands(chunk: Chunk, file: str) -> tuple[np.ndarray, np.ndarray]:
     return codes if (merged == np.arange(len(merged))).all() else merged[codes], bands
 
 
-def _understood(chunk: Chunk, file: str, name: str, id_is_given: bool) -> Rows:
+def _understood(chunk: Chunk, file: str, name: str, ids_stand: bool) -> Rows:
     table, chosen = chunk.table, chunk.chosen
 
     def floats(role: str) -> np.ndarray:
@@ -186,7 +189,7 @@ def _understood(chunk: Chunk, file: str, name: str, id_is_given: bool) -> Rows:
             value, error = value * scale, error * scale
     time, time_system = _times(chunk, file)
     return Rows(
-        _sources(chunk, file, name, id_is_given),
+        _sources(chunk, file, name, ids_stand),
         _bands(chunk, file),
         time,
         stored,
