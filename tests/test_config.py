@@ -37,7 +37,7 @@ def test_a_dotted_key_in_a_file_is_refused_not_overruled(tmp_path):
 def test_the_demos_shortcuts_reach_no_other_dataset_and_yield_to_the_config():
     config = load_config(changes=({"datasets.mine.curves": "a.csv", "train.epochs": 3}))
     mine, demo = config.stages("mine").train, config.stages("simulated").train
-    assert (mine.epochs, mine.batch_size, mine.learning_rate) == (3, 256, 1e-4)
+    assert (mine.epochs, mine.batch_size, mine.learning_rate) == (3, 256, 2e-3)
     assert (demo.epochs, demo.batch_size) == (3, 64)
 
 

@@ -134,7 +134,7 @@ def test_shared_periodograms_change_nothing_and_obey_their_cap(
     other = TINY_MODEL.model_copy(update={"network": NetworkSettings(embedding_size=8)})
     train(*training_set, other, PreprocessSettings(), {}, sharing=sharing)
     assert 0 < sum(file.stat().st_size for file in tmp_path.glob("*/*")) < cap_gb * 1.01e9
-    monkeypatch.setattr(views, "bin_maxima", computed := Mock(wraps=views.bin_maxima))
+    monkeypatch.setattr(views, "many_bin_maxima", computed := Mock(wraps=views.many_bin_maxima))
     assert_same_weights(fit(*training_set, sharing=sharing)[0], model)
     assert computed.called == recomputes
 

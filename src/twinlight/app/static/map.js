@@ -106,7 +106,7 @@ export class SourceMap {
     }
     const pixels = new Uint32Array(this.image.data.buffer).fill(WHITE);
     const crowding = Math.sqrt((x.length * this.wholeScale) / this.scale);
-    const radius = ratio * Math.min(Math.max(190 / crowding, 0.9), 4), reach = Math.floor(radius), dot = [];
+    const radius = ratio * Math.min(Math.max(190 / crowding, 1), 4), reach = Math.floor(radius), dot = [];
     for (let down = -reach; down <= reach; down++)
       for (let across = -reach; across <= reach; across++)
         if (Math.hypot(across, down) <= radius + 0.4) dot.push(down * width + across);
