@@ -1,7 +1,7 @@
 """The figures of docs/speed.md: python benchmarks/speed.py [PART]...
 
-The parts are kernels, files and interfaces, which are the default, and paper and growth. They need
-the extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
+The parts are kernels, files and interfaces, which are the default, and paper. They need the
+extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
 """
 
 import json
@@ -194,30 +194,6 @@ def paper() -> None:
     )
 
 
-def growth() -> None:
-    """One epoch of `recipe: best` and its embeddings, at the paper's size and ten times it."""
-    for size in (37_006, 370_060):
-        out = WORK / f"growth{time.time_ns()}"
-        process(
-            "twinlight",
-            "run",
-            long_table(str(size), sources=size),
-            "--out",
-            out,
-            "--set",
-            "train.epochs=1",
-        )
-        for file in sorted(
-            out.glob("results/*/benchmarks/**/*.tsv"), key=lambda own: own.stat().st_mtime
-        ):
-            job = pd.read_csv(file, sep="\t").iloc[0]
-            row(
-                f"{file.relative_to(out).parts[3]}, {size:,} curves",
-                job["s"],
-                job["max_rss"] / 1000,
-            )
-
-
 def kernels() -> None:
     from kernels import main
 
@@ -227,4 +203,4 @@ def kernels() -> None:
 if __name__ == "__main__":
     print(HEADING)
     for part in sys.argv[1:] or ("kernels", "files", "interfaces"):
-        {own.__name__: own for own in (kernels, files, interfaces, paper, growth)}[part]()
+        {own.__name__: own for own in (kernels, files, interfaces, paper)}[part]()

@@ -2,5 +2,5 @@
 dataset: paper_size
 datasets:
   paper_size:
-    simulate: { sources: 37006, median_points: 696, bands: [r] } # 680 after aggregation
+    simulate: { sources: 37006, median_points: 696, bands: [r] } # 685 after aggregation
 train: { stop_epochs: 20 } # so that all 20 epochs run

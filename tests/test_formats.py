@@ -72,7 +72,7 @@ def test_two_magnitudes_are_refused_until_one_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("separator", [" ", ",", "\t"])
-@pytest.mark.parametrize("preamble", ["", "# OGLE-IV, I band"])
+@pytest.mark.parametrize("preamble", ["", "# OGLE-IV, I band", "# The magnitude against the time"])
 def test_no_header(tmp_path, separator, preamble):
     file = text_file(tmp_path, preamble, TIME, MAG, ERROR, name="a.dat", separator=separator)
     (packed := tmp_path / "a.dat.gz").write_bytes(gzip.compress(file.read_bytes()))

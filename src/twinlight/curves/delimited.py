@@ -57,7 +57,10 @@ def _find_shape(
     for number, line in enumerate(lines):
         if numeric := _numbers_only(line):
             separator, width = numeric
-            if best_score[0]:
+            # A comment that only mentions time and magnitude is not their header.
+            in_comment = lines[best.skip - 1].startswith("#") and best.separator == " "
+            is_prose = in_comment and width != len(best.names)
+            if best_score[0] and not is_prose:
                 # ZTF's forced photometry has commas in its header and spaces in its rows.
                 differs = len(_fields(line, best.separator)) == 1 and width == len(best.names)
                 return best._replace(separator=separator) if differs else best, True
@@ -69,7 +72,7 @@ def _find_shape(
                 continue
             if len(names := _fields(previous, separator)) == width and previous[0] != "#":
                 return _Shape(number, separator, names), True
-            if best_score[1] < 2:
+            if best_score[1] < 2 or is_prose:
                 names = [f"col{place + 1}" for place in range(width)]
                 return _Shape(number, separator, names), False
         for separator in _SEPARATORS:

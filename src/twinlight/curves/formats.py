@@ -21,7 +21,7 @@ from twinlight.errors import TwinlightError
 Source = Any  # a path, a DataFrame, or a table of astropy's, lightkurve's or Arrow's
 CHUNK_ROWS = 2_000_000
 _NESTED_ROWS = 4000
-_DAMAGE = (pa.ArrowException, csv.Error, pd.errors.ParserError, pd.errors.ParserWarning)
+_DAMAGE = (pa.ArrowException, csv.Error, ValueError, pd.errors.ParserWarning)
 
 
 class Chunk(NamedTuple):
@@ -63,6 +63,8 @@ def read_chunks(source: Source, layout: Layout, overrides: Mapping[str, str]) ->
             yield from _file_chunks(Path(source), layout, overrides)
         else:
             yield from _memory_chunks(source, layout, overrides, source)
+    except TwinlightError:
+        raise
     except UnicodeDecodeError as error:
         raise TwinlightError(
             f"{name} is not Parquet, FITS or UTF-8 text. Save it as 'CSV UTF-8'."

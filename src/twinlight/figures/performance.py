@@ -51,12 +51,12 @@ def confusion_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
 
 
 def training_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
-    history, figure = inputs["history"], Figure((WIDE_INCHES, 4.6))
-    panels = figure.subplots(2, 2, sharex=True)
+    history = inputs["history"]
     terms = [name.removeprefix("train_") for name in history if name.startswith("train_")]
-    for axes in panels.flat[len(terms) or 1 :]:
-        axes.set_axis_off()
-    for axes, term in zip(panels.flat, terms or ["loss"], strict=False):
+    shape = (2, 2) if len(terms) == 4 else (1, len(terms) or 1)
+    figure = Figure((WIDE_INCHES, 2.3 * shape[0]))
+    panels = figure.subplots(*shape, sharex=True, squeeze=False)
+    for axes, term in zip(panels.flat, terms or ["loss"], strict=True):
         axes.set_ylabel("Weighted loss" if term == "loss" else f"{term.capitalize()} term")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         if len(history):
@@ -74,6 +74,6 @@ def training_figure(inputs: Inputs, settings: FigureSettings) -> Figure:
         figure.legend(
             *panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3
         )
-    for axes in panels[1]:
+    for axes in panels[-1]:
         axes.set_xlabel("Epoch")
     return figure
