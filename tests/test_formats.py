@@ -166,6 +166,12 @@ def test_a_row_number_is_not_an_id():
     assert len(read(pd.DataFrame({"id": range(30), "time": range(30), "mag": 9}))) == 1
 
 
+@pytest.mark.parametrize("name", ["name", "ps1_objid", "Gaia DR3 ID", "designation"])
+def test_sources_are_not_pooled_for_want_of_a_usual_id(name):
+    table = pd.DataFrame({"id": range(30), name: list("abc") * 10, "time": range(30), "mag": 9})
+    assert list(read(table).source_id) == ["a", "b", "c"]
+
+
 def test_a_last_chunk_with_no_repeated_id_keeps_its_ids(tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "CHUNK_ROWS", 45)
     file = text_file(tmp_path, "id,time,mag", np.arange(60) % 20, range(60), [9] * 60)

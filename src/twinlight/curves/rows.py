@@ -76,6 +76,12 @@ def overrides_of(columns: Columns) -> dict[str, str]:
     return overrides
 
 
+def _counts_rows(chunk: Chunk) -> bool:
+    """Whether a column `id` is a database's row number."""
+    is_plain = plain(chunk.chosen.get("source_id")) == "id" and len(chunk.table) > 10
+    return is_plain and bool(chunk.table["source_id"].is_unique)
+
+
 def read_rows(
     source: Source,
     overrides: Mapping[str, str],
@@ -84,10 +90,14 @@ def read_rows(
 ) -> Iterator[Rows]:
     """One table, a chunk at a time. `name` is the id of its source, if it gives none."""
     chunks = read_chunks(source, layout, overrides)
-    first = next(chunks)
+    first, *second = islice(chunks, 2)
+    # What a part of a file suggests of its ids may not hold for the rest.
+    ids_stand = bool(second) or "source_id" in overrides
     # ALeRCE leaves its corrected magnitudes empty for a supernova.
     roles = {"time", "mag"} & set(first.chosen) - set(overrides)
     empty = [first.chosen[role] for role in roles if first.table[role].isna().all()]
+    if not ids_stand and _counts_rows(first):
+        empty.append(first.chosen["source_id"])
     if empty and len(first.table):
         others = read_rows(source, overrides, name, layout.without(empty))
         try:
@@ -97,9 +107,6 @@ def read_rows(
         else:
             yield from others
             return
-    second = list(islice(chunks, 1))
-    # What a part of a file suggests of its ids may not hold for the rest.
-    ids_stand = bool(second) or "source_id" in overrides
     for chunk in chain([first], second, chunks):
         yield _understood(chunk, describe(source), name or stem(source), ids_stand)
 
@@ -126,7 +133,6 @@ def _sources(chunk: Chunk, file: str, name: str, ids_stand: bool) -> tuple[np.nd
     if "source_id" in table:
         codes, ids = coded_text(table["source_id"], file, chunk.chosen.get("source_id", ""))
         key = "" if ids_stand else plain(chunk.chosen.get("source_id"))
-        counts_rows = key == "id" and len(ids) == len(table) > 10
         # ZTF gives one star an oid in each band and field.
         one_star = key == "oid" and len(ids) > 1 and {"ra", "dec"} <= set(table)
         if one_star:
@@ -135,7 +141,7 @@ def _sources(chunk: Chunk, file: str, name: str, ids_stand: bool) -> tuple[np.nd
             one_star = (
                 np.hypot(np.ptp(ra) * np.cos(np.radians(dec[0])), np.ptp(dec)) < _ONE_STAR_DEG
             )
-        if not (counts_rows or one_star):
+        if not one_star:
             return codes, ids
     return np.zeros(len(table), np.intp), np.array([chunk.facts.get("source_id", name)], object)
 

@@ -25,6 +25,7 @@ _OWN_ERRORS = {
     "magautocorr": "magerr_auto",  # PTF
 }
 _NOT_A_VALUE = re.compile(r"err|unc|sig|lim|zp|zero|sky|bkg|ref|snr|flag|image|mean|median")
+_AN_ID = re.compile(r"(obj|object|source|star|target|lc|gaia\w*)(id|name|no|number)$|^designation$")
 _DECORATION = re.compile(r"^([edl])_|^d(?=mag|flux)", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ def _key(column: str) -> str:
 class CurveLayout(Layout):
     """Chooses a magnitude or a flux, and then the error that belongs to it."""
 
-    empty: frozenset[str] = frozenset()  # columns already found to hold nothing
+    empty: frozenset[str] = frozenset()  # columns already found to say nothing
 
     def key(self, column: str) -> str:
         return _key(column)
@@ -58,6 +59,8 @@ class CurveLayout(Layout):
         for role in ("mag", "flux"):  # such as Vmag; several are refused
             if not {"mag", "flux"} & {*chosen, *overrides} and (like := self._like(found, role)):
                 chosen[role] = like
+        if "source_id" not in {*chosen, *overrides}:  # or its sources would become one curve
+            chosen["source_id"] = [column for column in found if _AN_ID.search(self.key(column))]
         if "band" not in {*chosen, *overrides} and (like := self._like(found, "band|filt")):
             taken = {column for columns in chosen.values() for column in columns}
             chosen["band"] = [column for column in like if column not in taken]
