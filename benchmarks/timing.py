@@ -45,4 +45,4 @@ def process(program: str, *words: object, cwd: Path | None = None) -> tuple[floa
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, env=os.environ)
     if done.returncode:
         raise RuntimeError(done.stderr[-3000:])
-    return time.perf_counter() - started, int(done.stdout) / 1e6
+    return time.perf_counter() - started, int(done.stdout) * 1024 / 1e9
