@@ -12,7 +12,7 @@ from twinlight.best.inputs import halves, whole
 from twinlight.best.network import BestNetwork
 from twinlight.best.stars import Stars
 from twinlight.splithalf.settings import ModelSettings
-from twinlight.splithalf.task import Batch, in_batches
+from twinlight.splithalf.task import Batch, in_batches, mean_losses
 from twinlight.training.hardware import Workers
 
 # An epoch draws each source up to eight times, so that a small sample still gets enough steps.
@@ -92,5 +92,4 @@ class BestTask:
 
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
-        losses = [self._losses(inputs) for inputs in self._validation_inputs]
-        return {name: float(np.mean([row[name].item() for row in losses])) for name in losses[0]}
+        return mean_losses([self._losses(inputs) for inputs in self._validation_inputs])

@@ -43,6 +43,11 @@ def in_batches(draws: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(draws, size * np.arange(1, max(round(len(draws) / size), 1)))
 
 
+def mean_losses(losses: list[dict[str, Tensor]]) -> dict[str, float]:
+    """Each term's mean over some batches."""
+    return {name: float(np.mean([row[name].item() for row in losses])) for name in losses[0]}
+
+
 class SplitHalfTask:
     """The `Task` of the training loop, over curves `training` and `validation` of a `Viewer`."""
 
@@ -123,4 +128,4 @@ class SplitHalfTask:
             self._losses(list(self.workers.on_device(forward, pieces)))
             for pieces in self._validation_views
         ]
-        return {name: float(np.mean([row[name].item() for row in losses])) for name in losses[0]}
+        return mean_losses(losses)
