@@ -1,7 +1,7 @@
 """The figures of docs/speed.md: python benchmarks/speed.py [PART]...
 
-The parts are kernels, files and interfaces, which are the default, and paper. They need the
-extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
+The parts are kernels, files and interfaces, which are the default, and paper and growth. They need
+the extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
 """
 
 import json
@@ -16,11 +16,10 @@ from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import torch
 from stock import StockNetwork, stock_periodogram, stock_preprocess
 from timing import BIN, HEADING, in_turns, process, row
+from workload import THREADS, WORK, long_table, workflow
 
 import twinlight
 from twinlight.curves.cache import read_shard, shard_paths
@@ -29,42 +28,14 @@ from twinlight.curves.preprocess import preprocess
 from twinlight.curves.read import Reading
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.explore.tasks import Lookalikes
-from twinlight.parallel import thread_map, usable_cores
+from twinlight.parallel import thread_map
 from twinlight.periodogram.binned import median_scaled
 from twinlight.pipeline.project import PROJECT
 from twinlight.splithalf.model import SplitHalfModel, new_network
 from twinlight.splithalf.settings import ModelSettings
 from twinlight.training.hardware import workers
 
-WORK, THREADS = Path("results/paper_size").absolute(), usable_cores()
 SAMPLED = 400  # curves that the stock recipe embeds; its time is scaled up from them
-
-
-def workflow(*words: object) -> tuple[float, float]:
-    options = "--snakefile", PROJECT / "Snakefile", "--cores", THREADS, *words
-    return process("snakemake", *options, "--configfile", PROJECT / "config/paper_size.yaml")
-
-
-def long_table(name: str, sources: float = np.inf, rows: float = np.inf) -> Path:
-    """A Parquet file of the first so many simulated sources or rows, going round if need be."""
-    if not (path := WORK / f"{name}.parquet").exists():
-        workflow("results/paper_size/curves")
-        writer, lap = None, 0
-        while sources > 0 and rows > 0:
-            for shard in map(read_shard, shard_paths(WORK / "curves")):
-                if sources <= 0 or rows <= 0:
-                    break
-                shard = shard.select(
-                    (np.arange(len(shard)) < sources) & (shard.offsets[:-1] < rows)
-                )
-                frame = shard.to_frame()
-                table = pa.Table.from_pandas(frame.assign(source_id=frame["source_id"] + "'" * lap))
-                writer = writer or pq.ParquetWriter(path, table.schema)
-                writer.write_table(table)
-                sources, rows = sources - len(shard), rows - len(frame)
-            lap += 1
-        writer.close()
-    return path
 
 
 def stock_embed_seconds(curves: Curves) -> float:
@@ -200,7 +171,13 @@ def kernels() -> None:
     main()
 
 
+def growth() -> None:
+    from growth import main
+
+    main()
+
+
 if __name__ == "__main__":
     print(HEADING)
     for part in sys.argv[1:] or ("kernels", "files", "interfaces"):
-        {own.__name__: own for own in (kernels, files, interfaces, paper)}[part]()
+        {own.__name__: own for own in (kernels, files, interfaces, paper, growth)}[part]()

@@ -10,6 +10,8 @@ import numpy as np
 import yaml
 from standin.server import closed_port
 
+from twinlight.curves.cache import Shards, shard_masks
+from twinlight.curves.container import concatenated
 from twinlight.pipeline.config import merged
 from twinlight.splithalf.settings import ModelSettings
 
@@ -24,6 +26,14 @@ TINY_CONFIG = {
 
 def vectors(table):
     return np.stack(table["embedding"])
+
+
+def in_shards(curves, points):
+    return list(map(curves.select, shard_masks(curves, points)))
+
+
+def read_cache(folder):
+    return concatenated(list(Shards(folder)))
 
 
 def run(*command, cwd=None, env=None, ok=True):

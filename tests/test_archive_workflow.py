@@ -7,10 +7,10 @@ import time
 from contextlib import closing
 
 import pandas as pd
-from helpers import Checkout, run
+from helpers import Checkout, read_cache, run
 from standin.server import archives_at, closed_port
 
-from twinlight.curves.cache import read_cache, read_manifest
+from twinlight.curves.cache import read_manifest
 
 PAPER = {"base": ["config/paper.yaml"]}
 SIZES = {

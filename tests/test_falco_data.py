@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.stats import median_absolute_deviation
+from helpers import in_shards
 
 from twinlight import read
-from twinlight.curves.cache import in_shards, write_cache
+from twinlight.curves.cache import write_cache
 from twinlight.falco import windows
 from twinlight.falco.evaluate import power_spectrum
 from twinlight.falco.flares import flare_windows

@@ -5,11 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import Checkout, vectors
+from helpers import Checkout, read_cache, vectors
 from matplotlib.image import imread
 
 from twinlight import load
-from twinlight.curves.cache import read_cache
 from twinlight.falco.paper import items as falco
 from twinlight.paper.items import FIGURES, OPTIONAL, TABLES
 from twinlight.pipeline.variants import ABLATIONS

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import in_shards, read_cache
 
 from twinlight import TwinlightError, read
-from twinlight.curves.cache import in_shards, read_cache, shard_paths, write_cache
+from twinlight.curves.cache import shard_paths, write_cache
 from twinlight.curves.labels import match_labels, read_labels
 from twinlight.tables import write_csv
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import TINY_MODEL
+from helpers import TINY_MODEL, in_shards
 
 from twinlight import TwinlightError, binned_periodogram
 from twinlight.curves.settings import PreprocessSettings
@@ -145,6 +145,16 @@ def test_each_of_appendix_as_alternatives_trains_differently(training_set, model
     other, history = train(*training_set, settings, PreprocessSettings(), {})
     assert history["train_loss"].is_monotonic_decreasing
     assert not torch.equal(other.network.curve.frequency, model.network.curve.frequency)
+
+
+@pytest.mark.parametrize("names", [("training_set", "model"), ("joint_set", "best_model")])
+def test_shards_give_the_weights_that_the_whole_does(request, names):
+    (curves, labels), whole = map(request.getfixturevalue, names)
+    shards = [curves.select(np.array([], int)), *in_shards(curves, 3000)]
+    assert len(shards) > 4
+    sharded, _ = train(shards, labels, whole.settings, PreprocessSettings(), {})
+    assert_same_weights(sharded, whole)
+    assert (sharded.bands, sharded.scale_mag) == (whole.bands, whole.scale_mag)
 
 
 def test_training_needs_no_labels_but_does_need_sources(training_set):

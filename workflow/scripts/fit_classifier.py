@@ -1,6 +1,6 @@
 import pandas as pd
 
-from twinlight.curves.cache import read_cache
+from twinlight.curves.cache import Shards, read_source_ids
 from twinlight.evaluation.probes import labelled
 from twinlight.explore.classifier import fit_classifier
 from twinlight.explore.novelty import background_size
@@ -19,10 +19,8 @@ with job(globals()) as rule:
     )
     others = None
     if count := background_size(len(rows)):
-        clean = read_cache(rule.input.curves)
-        simulated = background(
-            clean.select(pd.Index(clean.source_id).isin(rows["source_id"])), count
-        )
+        ids = read_source_ids(rule.input.curves)
+        simulated = background(Shards(rule.input.curves), ids[ids.isin(rows["source_id"])], count)
         others = vectors_of(model.embed_clean(simulated, rule.threads, rule.config["device"]))
     head = fit_classifier(vectors, rows["class"].to_numpy(object), others, rows.get("amplitude"))
     head.save(rule.output.classifier, model.checksum)

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from twinlight.curves.cache import read_cache, read_manifest
+from twinlight.curves.cache import Shards, read_manifest
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.pipeline.job import job, model_folder
 from twinlight.splithalf.settings import ModelSettings
@@ -14,7 +14,7 @@ with job(globals()) as rule, model_folder(rule) as (folder, checkpoints):
         rule.params.code,
     )
     model, history = train(
-        read_cache(rule.input.curves),
+        Shards(rule.input.curves),
         pd.read_parquet(rule.input.split),
         ModelSettings(**rule.params.model),
         PreprocessSettings(**read_manifest(rule.input.curves)["preprocess"]),

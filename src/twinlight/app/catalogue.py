@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.cache import read_shard, shard_paths, write_cache
+from twinlight.curves.cache import Shards, read_shard, write_cache
 from twinlight.curves.container import Curves
 from twinlight.curves.formats import Source
 from twinlight.curves.lookup import shard_of_sources
@@ -17,7 +17,7 @@ from twinlight.curves.read import Reading
 from twinlight.curves.rows import Columns
 from twinlight.evaluation.projection import project
 from twinlight.explore.classifier import predict
-from twinlight.explore.embeddings import embed, embed_batches, embedding_file, report_dropped
+from twinlight.explore.embeddings import embed, embed_batches, embedding_file
 from twinlight.explore.head import SavedHead
 from twinlight.explore.tasks import Lookalikes, labels_of, outlier_scores
 from twinlight.models import Model
@@ -92,10 +92,8 @@ def open_catalogue(
     else:
         reading, work = Reading(source, columns), scratch
         write_cache(reading.batches(), scratch / "curves")
-        shards = map(read_shard, shard_paths(scratch / "curves"))
-        table = embed_batches(shards, model, band, threads)
-        table.attrs["dropped"] |= reading.problems
-        report_dropped(table, source)
+        shards = Shards(scratch / "curves")
+        table = embed_batches(shards, reading.problems, source, model, band, threads)
     lookalikes = Lookalikes(table)
     known = _known_to_run(work, table["source_id"]) if work else {}
     if labels is not None:

@@ -69,10 +69,9 @@ def whole(stars: Stars, sources: np.ndarray, views: Collection[str]) -> np.ndarr
     return _joined(views, portraits, log_period, stars.level[sources], stars.log_ratio[sources])
 
 
-def halves(
-    stars: Stars, sources: np.ndarray, views: Collection[str], rng: np.random.Generator
-) -> np.ndarray:
+def halves(stars: Stars, views: Collection[str], rng: np.random.Generator) -> np.ndarray:
     """(2 * sources, inputs). Rows `2 * i` and `2 * i + 1` share no point."""
+    sources = np.arange(len(stars.source_id))
     twice, dominant = np.repeat(sources, 2), stars.frequency[:, 1]
     level = stars.level[twice]
     shown = np.isfinite(level) & (rng.random(level.shape) > _BAND_DROPOUT)

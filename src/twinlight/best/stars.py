@@ -8,6 +8,7 @@ import pandas as pd
 from numba import njit
 
 from twinlight.curves.container import Curves
+from twinlight.curves.shelf import Shelf
 from twinlight.periodogram.search import best_period, search_series
 
 MOST_BANDS = 16
@@ -31,6 +32,21 @@ class Stars(NamedTuple):
     amplitude: np.ndarray  # magnitudes, from the 1st to the 99th percentile
     level: np.ndarray  # (sources, bands): mean magnitude, or NaN for a missing band
     log_ratio: np.ndarray  # (sources, bands): amplitude over the pooled one
+
+
+class ShelvedStars:
+    """Any number of `Stars`, with their points on a shelf."""
+
+    def __init__(self, parts: Iterable[Stars], shelf: Shelf) -> None:
+        facts = []
+        for source_id, points, *rest in parts:
+            shelf.add(*points)
+            facts.append((source_id, *rest))
+        self._shelf, self._facts = shelf, list(map(np.concatenate, zip(*facts, strict=True)))
+
+    def take(self, sources: np.ndarray) -> Stars:
+        source_id, *rest = (column[sources] for column in self._facts)
+        return Stars(source_id, Points(*self._shelf.take(sources)), *rest)
 
 
 @njit(nogil=True, cache=True)

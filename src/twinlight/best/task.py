@@ -10,7 +10,7 @@ from torch import Tensor
 
 from twinlight.best.inputs import halves, whole
 from twinlight.best.network import BestNetwork
-from twinlight.best.stars import Stars
+from twinlight.best.stars import ShelvedStars
 from twinlight.splithalf.settings import ModelSettings
 from twinlight.splithalf.task import Batch, in_batches, mean_losses
 from twinlight.training.hardware import Workers
@@ -33,7 +33,7 @@ class BestTask:
     def __init__(
         self,
         network: BestNetwork,
-        stars: Stars,
+        stars: ShelvedStars,
         settings: ModelSettings,
         training: np.ndarray,
         validation: np.ndarray,
@@ -59,7 +59,7 @@ class BestTask:
 
     def _inputs(self, batch: Batch) -> Tensor:
         rng = np.random.default_rng([self.settings.train.seed, batch.epoch, batch.step, 1])
-        return torch.from_numpy(halves(self.stars, batch.draws, self.settings.best.views, rng))
+        return torch.from_numpy(halves(self.stars.take(batch.draws), self.settings.best.views, rng))
 
     def _losses(self, inputs: Tensor) -> dict[str, Tensor]:
         best, inputs = self.settings.best, inputs.to(self.workers.device)
@@ -82,8 +82,13 @@ class BestTask:
 
     def finish(self) -> None:
         """Fit the network's last map, on whole curves of the training split."""
+
+        def draw(part: np.ndarray) -> np.ndarray:
+            return whole(self.stars.take(part), np.arange(len(part)), self.settings.best.views)
+
         sources = np.random.default_rng(0).permutation(self.training)[:_BASIS_SOURCES]
-        inputs = torch.from_numpy(whole(self.stars, sources, self.settings.best.views))
+        parts = self.workers.on_cpu(draw, in_batches(sources, self.settings.train.batch_size))
+        inputs = torch.from_numpy(np.concatenate(list(parts)))
         self.network.fit_basis(inputs.to(self.workers.device), self.settings.best.whitening)
 
     @cached_property

@@ -5,6 +5,7 @@ A shard has one row a curve, with its points in list columns. All bands of a sou
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,12 @@ def read_shard(path: AnyPath) -> Curves:
     )
 
 
-def in_shards(curves: Curves, points: int = SHARD_POINTS) -> Iterator[Curves]:
-    """Pieces of about `points` rows that keep each source whole."""
+def shard_masks(curves: Curves, points: int = SHARD_POINTS) -> Iterator[np.ndarray]:
+    """The curves of each piece of about `points` rows, with each source whole."""
     source, _ = pd.factorize(curves.source_id)
     sizes = np.bincount(source, curves.lengths)
     shard = ((np.cumsum(sizes) - sizes) // points)[source]
-    for number in np.unique(shard):
-        yield curves.select(shard == number)
+    return (shard == number for number in np.unique(shard))
 
 
 def write_cache(shards: Iterable[Curves], folder: AnyPath, **facts: Any) -> None:
@@ -104,22 +104,11 @@ def read_source_ids(folder: AnyPath) -> pd.Index:
     return pd.Index(pa.concat_tables(ids)["source_id"].unique().to_pandas(), name="source_id")
 
 
-def read_cache(folder: AnyPath) -> Curves:
-    """Every curve of a cache, holding no more than one shard twice."""
-    rows = read_manifest(folder)["rows"]
-    points: dict[str, Any] = {name: np.empty(rows, kind) for name, kind in POINT_COLUMNS.items()}
-    per_curve, filled = [], 0
-    for shard in map(read_shard, shard_paths(folder)):
-        for name, column in points.items():
-            column[filled : filled + len(shard.time)] = getattr(shard, name)
-        filled += len(shard.time)
-        per_curve.append((shard.source_id, shard.band, shard.lengths))
-    source_id, band, lengths = map(np.concatenate, zip(*per_curve, strict=True))
-    return Curves(
-        source_id,
-        band,
-        offsets_of(lengths),
-        kind=shard.kind,
-        time_system=shard.time_system,
-        **points,
-    )
+@dataclass(frozen=True)
+class Shards:
+    """A cache's curves a shard at a time, as often as they are gone through."""
+
+    folder: AnyPath
+
+    def __iter__(self) -> Iterator[Curves]:
+        return map(read_shard, shard_paths(self.folder))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from twinlight.curves.cache import SHARD_POINTS, in_shards
+from twinlight.curves.cache import SHARD_POINTS, shard_masks
 from twinlight.curves.container import POINT_COLUMNS, Curves, concatenated, offsets_of
 from twinlight.curves.formats import Source, describe, is_path, stem
 from twinlight.curves.listing import list_files
@@ -87,8 +87,7 @@ class Reading:
                     else f"{self.name} has a header but no rows."
                 )
             for spool in spools.values():
-                for shard in in_shards(spool.curves(), points):
-                    yield shard.merged()
+                yield from spool.batches()
 
 
 def _check_beside_others(rows: Rows, seen: dict[str, tuple[str, str]], file: str) -> None:
@@ -108,7 +107,7 @@ class _Spool:
     """Curves of one kind end to end, in temporary files once they outgrow memory."""
 
     def __init__(self, stack: ExitStack, points: int) -> None:
-        self.stack, self.room = stack, 4 * points
+        self.stack, self.points, self.room = stack, points, 4 * points
         self.held: list[Curves] = []
         self.written: list[tuple[np.ndarray, np.ndarray, np.ndarray, str]] = []
         self.files: dict[str, Any] = {}
@@ -127,23 +126,29 @@ class _Spool:
             self.written.append((part.source_id, part.band, part.lengths, part.time_system))
         self.held, self.last = [], curves
 
-    def curves(self) -> Curves:
-        if not self.files:
-            return concatenated(self.held)
-        ids, bands, lengths, systems = zip(*self.written, strict=True)
-        for file in self.files.values():
-            file.flush()
-        points: dict[str, Any] = {
+    def batches(self) -> Iterator[Curves]:
+        curves = self._written() if self.files else concatenated(self.held)
+        for mask in shard_masks(curves, self.points):
+            # Mapped anew for each, since every page that is read stays in memory with its map.
+            yield replace(curves, **self._mapped()).select(mask).merged()
+
+    def _mapped(self) -> dict[str, Any]:
+        return {
             name: np.asarray(np.memmap(file, POINT_COLUMNS[name], "r"))
             for name, file in self.files.items()
         }
+
+    def _written(self) -> Curves:
+        ids, bands, lengths, systems = zip(*self.written, strict=True)
+        for file in self.files.values():
+            file.flush()
         return replace(
             self.last,
             source_id=np.concatenate(ids),
             band=np.concatenate(bands),
             offsets=offsets_of(np.concatenate(lengths)),
             time_system=systems[0] if len(set(systems)) == 1 else "mixed",
-            **points,
+            **self._mapped(),
         )
 
 

@@ -20,6 +20,7 @@ from twinlight.curves.labels import LEVELS
 from twinlight.errors import TwinlightError
 from twinlight.evaluation.scores import scores
 from twinlight.evaluation.settings import ProbeSettings
+from twinlight.explore.neighbours import spread_sample
 from twinlight.parallel import thread_map
 
 PROBES = ("lr", "svm")
@@ -58,7 +59,16 @@ def _predict(
     settings: ProbeSettings,
     threads: int,
 ) -> pd.DataFrame:
-    """Predict each fold, a mask of sources, from all the others."""
+    """Predict each fold, a mask of sources, from all the others or a sample of them."""
+    others = [np.flatnonzero(~fold) for fold in folds]
+    finest = pd.factorize(labels["class"])[0]
+    fitting = [rows[spread_sample(finest[rows], settings.max_sources)] for rows in others]
+    if (most := max(map(len, others))) > settings.max_sources:
+        log.warning(
+            "The probes are fitted on %d of %d sources, with the largest classes thinned. "
+            "Raise probe.max_sources to use more.",
+            *(settings.max_sources, most),
+        )
     classes = {level: labels[level].to_numpy(object) for _, level in jobs}
     # A level that merges nothing here has the predictions of the finer one.
     same_as = {
@@ -67,11 +77,11 @@ def _predict(
     }
 
     def predict(task: tuple[Job, int]) -> np.ndarray:
-        (probe, level), held_out = task[0], folds[task[1]]
-        if len(set(classes[level][~held_out])) < 2:
+        (probe, level), held_out, rows = task[0], folds[task[1]], fitting[task[1]]
+        if len(set(classes[level][rows])) < 2:
             log.warning("%s has one class, so it is not scored.", level)
             return np.full(held_out.sum(), "", object)
-        fitted = make_probe(probe, settings).fit(vectors[~held_out], classes[level][~held_out])
+        fitted = make_probe(probe, settings).fit(vectors[rows], classes[level][rows])
         return np.asarray(fitted.predict(vectors[held_out]))
 
     tasks = list(

@@ -11,3 +11,4 @@ class ProbeSettings(Settings):
     c: float = Field(1.0, gt=0)
     standardise: bool = True
     folds: int = Field(5, ge=2, le=20)
+    max_sources: int = Field(50_000, ge=100)  # above the paper's sample; an SVM's time is quadratic

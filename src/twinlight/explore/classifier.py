@@ -1,5 +1,6 @@
 """A calibrated classifier on frozen embeddings that can answer `unknown`."""
 
+import logging
 import warnings
 
 import numpy as np
@@ -15,6 +16,8 @@ UNKNOWN = "unknown"
 _MOST_FITTED = 100_000
 _PENALTIES = (1.0, 0.1, 0.01, 0.001)  # scikit-learn's C
 _FOLDS = 4
+
+log = logging.getLogger(__name__)
 
 
 def _array(values: ArrayLike | None) -> np.ndarray | None:
@@ -79,6 +82,8 @@ def fit_classifier(
         raise TwinlightError(
             f"A classifier needs labels of two classes, and has {list(map(str, names))}."
         )
+    if len(true) > _MOST_FITTED:
+        log.info("The classifier is fitted on %d of %d sources.", _MOST_FITTED, len(true))
     rows = spread_sample(true, _MOST_FITTED)
     vectors, true = vectors[rows], true[rows]
     # One scale for all dimensions, since a few labels say little about each one's own.

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,14 @@ def require_same_model(table: pd.DataFrame, model: Model, source: Source) -> Non
 
 
 def embed_batches(
-    batches: Iterable[Curves], model: Model, band: str | None, threads: int | None
+    batches: Iterable[Curves],
+    problems: Mapping[str, str],
+    source: Source,
+    model: Model,
+    band: str | None,
+    threads: int | None,
 ) -> pd.DataFrame:
+    """Embed, and say what was left out. `problems` may grow as the batches are read."""
     tables, dropped = [], dict[str, str]()
     with tqdm(desc="Embedding", unit=" sources", leave=False, disable=None, delay=1) as progress:
         for batch in batches:
@@ -64,7 +70,8 @@ def embed_batches(
             dropped |= tables[-1].attrs.pop("dropped")
             progress.update(len(set(batch.source_id)))
     table = pd.concat(tables, ignore_index=True)
-    table.attrs["dropped"] = dropped
+    table.attrs["dropped"] = dropped | dict(problems)
+    _report_dropped(table, source)
     return table
 
 
@@ -99,17 +106,14 @@ def embed(
         if model is not None:
             require_same_model(table, model_for(curves, model), curves)
         return table.astype({"source_id": "str"})
+    model = model_for(None, model)
     if isinstance(curves, Curves):
-        table = embed_batches([curves], model_for(None, model), band, threads)
-    else:
-        reading = Reading(curves, columns)
-        table = embed_batches(reading.batches(), model_for(None, model), band, threads)
-        table.attrs["dropped"] |= reading.problems
-    report_dropped(table, curves)
-    return table
+        return embed_batches([curves], {}, curves, model, band, threads)
+    reading = Reading(curves, columns)
+    return embed_batches(reading.batches(), reading.problems, curves, model, band, threads)
 
 
-def report_dropped(table: pd.DataFrame, source: Source) -> None:
+def _report_dropped(table: pd.DataFrame, source: Source) -> None:
     dropped = table.attrs["dropped"]
     reasons = "; ".join(f"{n:,}: {why}" for why, n in Counter(dropped.values()).most_common(3))
     if table.empty:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from twinlight.curves.bands import choose_band, mission, stitched
-from twinlight.curves.cache import read_manifest, read_shard, shard_paths
+from twinlight.curves.cache import Shards, read_manifest
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.files import AnyPath
@@ -22,7 +22,7 @@ def describe(raw: AnyPath, labels: pd.DataFrame, settings: PreprocessSettings) -
     main = choose_band(stored, settings.band)
     bands = list(dict.fromkeys([*map(mission, stored), main]))
     parts: dict[str, list[pd.Series]] = {band: [] for band in bands}
-    for shard in map(read_shard, shard_paths(raw)):
+    for shard in Shards(raw):
         for band in bands:
             clean, _ = preprocess(stitched(shard, band), band, settings)
             parts[band].append(pd.Series(clean.lengths, clean.source_id))

@@ -1,21 +1,23 @@
 """Curves that do not repeat, at the times of real ones, for a classifier to call `unknown`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.container import Curves
+from twinlight.curves.container import Curves, concatenated
 from twinlight.simulate.variables import blazar, cataclysmic, log_uniform, random_walk, supernova
 
 
-def background(clean: Curves, count: int, seed: int = 0) -> Curves:
-    """Red noise, constants, outbursts and transients in place of `count` sources' own signals.
+def background(clean: Iterable[Curves], ids: pd.Index, count: int, seed: int = 0) -> Curves:
+    """Red noise, constants, outbursts and transients in place of the signals of `count` of `ids`.
 
     They keep the survey's cadence and have a wide range of noise, so that neither gives them away.
     """
-    rng, (source, ids) = np.random.default_rng(seed), pd.factorize(clean.source_id)
-    curves = clean.select(rng.permutation(len(ids))[source] < count)
+    rng = np.random.default_rng(seed)
+    chosen = ids[rng.permutation(len(ids)) < count]
+    curves = concatenated([shard.select(pd.Index(shard.source_id).isin(chosen)) for shard in clean])
     mag, mag_err = np.empty_like(curves.value), np.empty_like(curves.error)
     for own in pd.Series(curves.source_id).groupby(curves.source_id).indices.values():
         rows = slice(curves.offsets[own[0]], curves.offsets[own[-1] + 1])

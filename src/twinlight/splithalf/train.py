@@ -1,16 +1,18 @@
 """Train a split-half model on clean curves (Sect. 3 and Appendix A)."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from twinlight.best.stars import MOST_BANDS, pool_bands
+from twinlight.best.stars import MOST_BANDS, ShelvedStars, pool_bands
 from twinlight.best.task import BestTask
 from twinlight.curves.container import Curves
 from twinlight.curves.settings import PreprocessSettings
+from twinlight.curves.shelf import empty_shelf
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath
 from twinlight.periodogram.store import PeriodogramStore
@@ -35,8 +37,18 @@ class Sharing(NamedTuple):
     code: str = ""  # changes when the code that computes them does
 
 
+def _outline(shards: Iterable[Curves]) -> tuple[pd.DataFrame, str]:
+    """Each curve's `source_id`, `band` and `baseline_days`, and a digest of all the points."""
+    parts, digests = [], []
+    for own in shards:
+        days = own.time[own.offsets[1:] - 1] - own.time[own.offsets[:-1]]
+        parts.append({"source_id": own.source_id, "band": own.band, "baseline_days": days})
+        digests.append(digest(own.offsets, own.time, own.value, own.error))
+    return pd.concat(map(pd.DataFrame, parts)), digest(*digests)
+
+
 def train(
-    curves: Curves,
+    curves: Curves | Iterable[Curves],
     labels: pd.DataFrame,
     settings: ModelSettings,
     preprocessing: PreprocessSettings,
@@ -51,7 +63,8 @@ def train(
     Parameters
     ----------
     curves
-        From `preprocess`, run with the settings `preprocessing`.
+        From `preprocess`, run with the settings `preprocessing`; whole, or in shards, which are
+        gone through twice.
     labels
         `source_id`, `split`, and `class` ('' where unknown), which only weights the sampler of
         the paper's recipe.
@@ -64,7 +77,10 @@ def train(
     -------
     The model at its best validation loss, and the history, one row an epoch.
     """
-    rows = labels.set_index("source_id").loc[pd.unique(curves.source_id)]
+    shards = [curves] if isinstance(curves, Curves) else curves
+    outline, data = _outline(shards)
+    bands = tuple(outline["band"].value_counts().index[:MOST_BANDS])
+    rows = labels.set_index("source_id").loc[outline["source_id"].unique()]
     training, validation = (np.flatnonzero(rows["split"] == s) for s in ("train", "validation"))
     if min(len(training), len(validation)) < 2:
         raise TwinlightError(
@@ -72,10 +88,9 @@ def train(
             f"{len(training)} and {len(validation)}. Add sources, or raise split.validation."
         )
     is_paper = settings.recipe == "paper"
-    if is_paper and len(curves.bands) > 1:
+    if is_paper and len(bands) > 1:
         raise TwinlightError("recipe paper takes one band. Choose it with preprocess.band.")
     classes = rows["class"].to_numpy(object)[training] if is_paper else np.array([])
-    data = digest(curves.offsets, curves.time, curves.value, curves.error)
     checkpoint = store = None
     if checkpoints:
         run = digest(data, training, validation, "\n".join(classes), repr(settings))
@@ -85,18 +100,21 @@ def train(
         store = PeriodogramStore(
             sharing.folder, digest(data, repr(draws), sharing.code), sharing.cap_gb
         )
-    with workers(device, threads) as pool:
+    with workers(device, threads) as pool, empty_shelf() as shelf:
         log.info("Training on %d sources, on the %s.", len(training), pool.device.type.upper())
-        bands = tuple(pd.Series(curves.band).value_counts().index[:MOST_BANDS])
         network, scale_mag = new_network(settings, len(bands)), 1.0
         if isinstance(network, SplitHalfNetwork):
-            _note_undersampling(curves, settings)
-            scale_mag = global_scale(curves, training, settings.views.scale_percentile)
-            viewer = Viewer(curves, settings, scale_mag, store, pool.device.type)
+            _note_undersampling(outline["baseline_days"].median(), settings)
+            for shard in shards:
+                shelf.add(shard.offsets, shard.time, shard.value, shard.error)
+            scale_mag = global_scale(shelf, training, settings.views.scale_percentile)
+            viewer = Viewer(shelf, settings, scale_mag, store, pool.device.type)
             task = SplitHalfTask(network, viewer, training, classes, validation, pool)
             history = fit(task, plateau_regimen(settings.train), checkpoint)
         else:
-            stars = pool_bands(curves, bands, settings.periodogram.min_period_days, pool.on_cpu)
+            shortest = settings.periodogram.min_period_days
+            pooled = (pool_bands(shard, bands, shortest, pool.on_cpu) for shard in shards)
+            stars = ShelvedStars(pooled, shelf)
             best = BestTask(network, stars, settings, training, validation, pool)
             history = fit(best, cosine_regimen(settings.train, len(best.batches(1))), checkpoint)
             best.finish()
@@ -105,10 +123,7 @@ def train(
     return model, pd.DataFrame(history or {"epoch": []})
 
 
-def _note_undersampling(curves: Curves, settings: ModelSettings) -> None:
-    baseline_days = np.median(
-        curves.time[curves.offsets[1:] - 1] - curves.time[curves.offsets[:-1]]
-    )
+def _note_undersampling(baseline_days: float, settings: ModelSettings) -> None:
     peak_widths = baseline_days * settings.periodogram.frequency_step
     if peak_widths > 1 / 1.9 and settings.network.inputs != "curve" and settings.train.epochs:
         log.warning(

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from twinlight.curves.container import Curves
+from twinlight.curves.shelf import Shelf
 from twinlight.periodogram.binned import many_bin_maxima, median_scaled
 from twinlight.periodogram.store import PeriodogramStore
 from twinlight.splithalf.settings import ModelSettings
 
 MIN_VIEW_POINTS = 5
 _SMALLEST_SCALE_MAG = 1e-6
+_SCALE_SOURCES = 50_000  # above the paper's sample
 
-Picks = Sequence[tuple[int, Sequence[np.ndarray | slice]]]  # curves, each with its views' rows
+# Each curve's time, magnitude and error, with the rows of its views.
+Picks = Sequence[tuple[Sequence[np.ndarray], Sequence[np.ndarray | slice]]]
 
 
 class Views(NamedTuple):
@@ -25,9 +28,10 @@ class Views(NamedTuple):
     periodograms: np.ndarray  # (views, bins), median-scaled
 
 
-def global_scale(curves: Curves, training: np.ndarray, percentile: float) -> float:
-    """A percentile of |magnitude - the source's median| over the `training` curves."""
-    mags = (curves.points(index)[1] for index in training)
+def global_scale(curves: Curves | Shelf, training: np.ndarray, percentile: float) -> float:
+    """A percentile of |magnitude - the source's median| over the `training` curves, or a sample."""
+    sample = np.sort(np.random.default_rng(0).permutation(training)[:_SCALE_SOURCES])
+    mags = (curves.points(index)[1] for index in sample)
     deviations = np.concatenate([np.abs(mag - np.median(mag)) for mag in mags])
     scale = np.percentile(deviations, percentile, overwrite_input=True)
     return max(float(scale), _SMALLEST_SCALE_MAG)
@@ -47,7 +51,7 @@ def split_halves(points: int, min_fraction: float, rng: np.random.Generator) -> 
 class Viewer:
     """Makes views of a set of curves."""
 
-    curves: Curves
+    curves: Curves | Shelf
     settings: ModelSettings
     scale_mag: float
     store: PeriodogramStore | None = None
@@ -55,15 +59,16 @@ class Viewer:
 
     def whole(self, indices: Sequence[int] | np.ndarray) -> Views:
         """One view of each curve, with all its points, as at inference."""
-        return self._pack([(index, [slice(None)]) for index in indices])
+        return self._pack([(self.curves.points(index), [slice(None)]) for index in indices])
 
     def halves(self, draws: np.ndarray, epoch: int) -> Views:
         """Two views for each (curve, repeat) of `draws`. They follow from the seed and the draw."""
         picks = []
         for index, repeat in draws:
             rng = np.random.default_rng([self.settings.train.seed, epoch, index, repeat])
-            points = len(self.curves.points(index)[0])
-            picks.append((index, split_halves(points, self.settings.views.min_fraction, rng)))
+            points = self.curves.points(index)
+            halves = split_halves(len(points[0]), self.settings.views.min_fraction, rng)
+            picks.append((points, halves))
         return self._pack(picks, key=np.append(draws, epoch).tobytes())
 
     def _standardised(self, time: np.ndarray, mag: np.ndarray) -> np.ndarray:
@@ -79,8 +84,8 @@ class Viewer:
 
     def _pack(self, picks: Picks, key: bytes | None = None) -> Views:
         tokens, limit = [], self.settings.views.max_tokens
-        for index, subsets in picks:
-            standardised = self._standardised(*self.curves.points(index)[:2])
+        for (time, mag, _), subsets in picks:
+            standardised = self._standardised(time, mag)
             for view in (standardised[rows] for rows in subsets):
                 if len(view) > limit:  # attention is quadratic; the periodogram still sees all
                     view = view[np.linspace(0, len(view) - 1, limit).astype(int)]
@@ -95,8 +100,7 @@ class Viewer:
 
     def _periodograms(self, picks: Picks) -> np.ndarray:
         views = []
-        for index, subsets in picks:
-            time, mag, mag_err = self.curves.points(index)
+        for (time, mag, mag_err), subsets in picks:
             views += [(time[rows], mag[rows], mag_err[rows]) for rows in subsets]
         return median_scaled(many_bin_maxima(views, self.settings.periodogram, self.device))
 
