@@ -31,7 +31,7 @@ def stock_periodogram(time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray) ->
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
     conv = nn.Conv1d(inputs, outputs, kernel, stride, kernel // 2)
-    return nn.Sequential(conv, nn.GroupNorm(1, outputs))
+    return nn.Sequential(conv, nn.GroupNorm(8, outputs))
 
 
 class StockBlock(nn.Module):

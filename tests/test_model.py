@@ -69,6 +69,14 @@ def test_a_saved_model_is_self_contained(saved, table, expected):
     assert facts == [1, "split-half", "paper", ["r"]]
 
 
+def test_a_model_that_stores_no_norm_groups_has_one(saved):
+    description = json.loads((saved / "model.json").read_text())
+    assert load(saved).network.periodogram.stem.norm.num_groups == 8
+    del description["settings"]["network"]["norm_groups"]
+    (saved / "model.json").write_text(json.dumps(description))
+    assert load(saved).network.periodogram.stem.norm.num_groups == 1
+
+
 def test_damaged_and_newer_models_are_refused(saved):
     weights, description = saved / "weights.safetensors", saved / "model.json"
     weights.write_bytes(weights.read_bytes()[:-4] + b"oops")

@@ -70,6 +70,7 @@ class SplitHalfModel:
     def restore(cls, weights: dict[str, torch.Tensor], description: dict[str, Any]) -> Self:
         if description["family"] != FAMILY:
             raise ValueError(f"its family is {description['family']}")
+        description["settings"]["network"].setdefault("norm_groups", 1)  # where it is not stored
         settings = ModelSettings(**description["settings"])
         bands = tuple(description["bands"])
         network = new_network(settings, len(bands))

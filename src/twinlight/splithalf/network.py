@@ -1,5 +1,7 @@
 """The two encoders and their fusion (Madarász et al., Sect. 3.2 and Table A.1)."""
 
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,7 +15,7 @@ WIDTH = 64
 HEADS = 2
 FEED_FORWARD = 128
 CHANNELS = (16, 32, 64, 64, 64)
-NORM_GROUPS = 1
+_CONV_GAIN = 0.3
 _TOKEN_BLOCK = 128
 
 
@@ -103,10 +105,13 @@ class CurveEncoder(nn.Module):
 class ConvNorm(nn.Module):
     """Conv1d and GroupNorm on (views, bins, channels), the layout that CPUs convolve fastest."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int, groups: int) -> None:
         super().__init__()
         self.conv = nn.Conv1d(inputs, outputs, kernel, stride, kernel // 2)
-        self.norm = nn.GroupNorm(NORM_GROUPS, outputs)
+        # The norm undoes any scale, so smaller weights only learn faster, and the run is short.
+        for parameter in self.conv.parameters():
+            parameter.data *= _CONV_GAIN
+        self.norm = nn.GroupNorm(groups, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         conv = self.conv
@@ -118,11 +123,11 @@ class ConvNorm(nn.Module):
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, groups: int) -> None:
         super().__init__()
-        self.first = ConvNorm(inputs, outputs, 3, 2)
-        self.second = ConvNorm(outputs, outputs, 3, 1)
-        self.shortcut = ConvNorm(inputs, outputs, 1, 2)
+        self.first = ConvNorm(inputs, outputs, 3, 2, groups)
+        self.second = ConvNorm(outputs, outputs, 3, 1, groups)
+        self.shortcut = ConvNorm(inputs, outputs, 1, 2, groups)
 
     def forward(self, x: Tensor, drop: Dropout) -> Tensor:
         return F.gelu(self.second(drop(F.gelu(self.first(x)))) + self.shortcut(x))
@@ -131,10 +136,10 @@ class ResidualBlock(nn.Module):
 class PeriodogramEncoder(nn.Module):
     """Sect. 3.2.2: (views, bins) to (views, 64)."""
 
-    def __init__(self) -> None:
+    def __init__(self, groups: int) -> None:
         super().__init__()
-        self.stem = ConvNorm(1, CHANNELS[0], 7, 2)
-        self.blocks = nn.ModuleList(map(ResidualBlock, CHANNELS, CHANNELS[1:]))
+        self.stem = ConvNorm(1, CHANNELS[0], 7, 2, groups)
+        self.blocks = nn.ModuleList(ResidualBlock(*sizes, groups) for sizes in pairwise(CHANNELS))
 
     def forward(self, periodograms: Tensor, drop: Dropout) -> Tensor:
         x = F.gelu(self.stem(periodograms[:, :, None]))  # (views, bins / 2, 16)
@@ -155,7 +160,9 @@ class SplitHalfNetwork(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.curve = CurveEncoder() if settings.inputs != "periodogram" else None
-            self.periodogram = PeriodogramEncoder() if settings.inputs != "curve" else None
+            self.periodogram = (
+                PeriodogramEncoder(settings.norm_groups) if settings.inputs != "curve" else None
+            )
             branches, size = 2 if settings.inputs == "both" else 1, settings.projection_size
             self.projections = nn.ModuleList(
                 _dense(WIDTH, size) if size else nn.Identity() for _ in range(branches)

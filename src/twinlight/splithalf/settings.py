@@ -39,6 +39,7 @@ class NetworkSettings(Settings):
     embedding_size: int = Field(64, ge=2, le=4096)
     projection_size: int | None = Field(None, ge=2, le=4096)
     fusion_layers: int = Field(1, ge=0, le=8)
+    norm_groups: Literal[1, 2, 4, 8, 16] = 8
     dropout: float = Field(0.15, ge=0, lt=1)
 
     @model_validator(mode="after")
