@@ -1,4 +1,4 @@
-"""FALCO at the 85 M shape, on all cores in one run: `python benchmarks/falco.py`.
+"""FALCO at the 85 M shape, on all cores.
 
 The rival is Hugging Face's GPT-2 (`pip install ".[benchmark]"`), with no dropout and with our
 input and output MLPs, so that only the Transformer differs. The flux is simulated.
@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 import torch.nn.functional as F
-from timing import HEADING, in_turns, row
+from timing import in_turns, row
 from transformers import GPT2Config, GPT2Model
 
 from twinlight.falco.model import FalcoModel
@@ -84,9 +84,8 @@ def embedder(patch: int) -> Callable[[], object]:
     return lambda: model.embed_prepared(stars)
 
 
-print(HEADING)
-time_training("bfloat16")
-time_training("float32")
-compare(
-    "Embedding four quarters in patches of 10, against point-wise", embedder(10), embedder(1), RUNS
-)
+def main() -> None:
+    time_training("bfloat16")
+    time_training("float32")
+    work = "Embedding four quarters in patches of 10, against point-wise"
+    compare(work, embedder(10), embedder(1), RUNS)

@@ -7,20 +7,20 @@ from workload import PAPER_SOURCES, long_table, simulated, workflow
 
 from twinlight.files import write_json
 
-_MODEL, _EMBEDDINGS = "models/main/model.json", "embeddings/main.parquet"
+_MODEL = "models/main/model.json"
 # With each recipe, in order: what is timed, and the target that needs only that.
 _STAGES = {
     "best": {
         "Reading": "curves",
         "Preprocessing": "clean/main/curves",
         "": "split.parquet",
-        "Periods and one epoch, `best`": _MODEL,
-        "Embedding, `best`": _EMBEDDINGS,
+        "Finding periods, and one epoch of `best`": _MODEL,
+        "Embedding with it": "embeddings/main.parquet",
         "Probes": "table2.csv",
         "The model's classifier": "models/main/classifier.safetensors",
         "UMAP": "map.parquet",
     },
-    "paper": {"": "split.parquet", "One epoch, `paper`": _MODEL, "Embedding, `paper`": _EMBEDDINGS},
+    "paper": {"": "split.parquet", "One epoch of `paper`": _MODEL},
 }
 
 

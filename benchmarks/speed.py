@@ -1,7 +1,8 @@
 """The figures of docs/speed.md: python benchmarks/speed.py [PART]...
 
-The parts are kernels, files and interfaces, which are the default, and paper and growth. They need
-the extra `benchmark` and an idle machine. The curves are simulated, and kept in results/.
+The parts are kernels, files, interfaces and falco, which are the default; and paper and growth,
+which take about an hour each. They need the extra `benchmark` and an idle machine. The curves are
+simulated, and kept in results/.
 """
 
 import json
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from urllib.request import urlopen
@@ -19,7 +21,7 @@ import pandas as pd
 import torch
 from stock import StockNetwork, stock_periodogram, stock_preprocess
 from timing import BIN, HEADING, in_turns, process, row
-from workload import THREADS, WORK, long_table, workflow
+from workload import THREADS, WORK, csv_folder, long_table, workflow
 
 import twinlight
 from twinlight.curves.cache import read_shard, shard_paths
@@ -95,6 +97,14 @@ def files() -> None:
     assert abs(kept[0] / kept[1] - 1) < 1e-3, kept
     row("Reading and preprocessing 25 million rows", ours, 0, "pandas groupby", theirs)
 
+    small = csv_folder(2000)
+    sides = [
+        lambda: twinlight.read(small),
+        lambda: pd.concat([pd.read_csv(own).assign(source_id=own.stem) for own in small.iterdir()]),
+    ]
+    ours, theirs = in_turns(sides, 1)
+    row("Reading 2,000 CSV files", ours, 0, "pandas, unchecked", theirs)
+
     vectors = np.random.default_rng(0).standard_normal((10**6, 64), np.float32)
     known = Lookalikes(
         pd.DataFrame({"source_id": np.arange(10**6).astype(str), "embedding": list(vectors)})
@@ -165,19 +175,8 @@ def paper() -> None:
     )
 
 
-def kernels() -> None:
-    from kernels import main
-
-    main()
-
-
-def growth() -> None:
-    from growth import main
-
-    main()
-
-
 if __name__ == "__main__":
     print(HEADING)
-    for part in sys.argv[1:] or ("kernels", "files", "interfaces"):
-        {own.__name__: own for own in (kernels, files, interfaces, paper, growth)}[part]()
+    here = {own.__name__: own for own in (files, interfaces, paper)}
+    for part in sys.argv[1:] or ("kernels", "files", "interfaces", "falco"):
+        (here.get(part) or import_module(part).main)()

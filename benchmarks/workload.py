@@ -51,3 +51,14 @@ def long_table(
                 sources, rows = sources - wanted.sum(), rows - len(table)
             writer.close()
     return path
+
+
+def csv_folder(sources: int) -> Path:
+    """One small file a source."""
+    if not (folder := WORK / f"{sources}_files").exists():
+        with replacing(folder) as temporary:
+            temporary.mkdir()
+            table = pq.read_table(long_table(str(sources), sources)).to_pandas()
+            for source_id, own in table.groupby("source_id"):
+                own[["time", "mag", "mag_err"]].to_csv(temporary / f"{source_id}.csv", index=False)
+    return folder

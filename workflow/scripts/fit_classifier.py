@@ -22,5 +22,6 @@ with job(globals()) as rule:
         ids = read_source_ids(rule.input.curves)
         simulated = background(Shards(rule.input.curves), ids[ids.isin(rows["source_id"])], count)
         others = vectors_of(model.embed_clean(simulated, rule.threads, rule.config["device"]))
-    head = fit_classifier(vectors, rows["class"].to_numpy(object), others, rows.get("amplitude"))
+    classes = rows["class"].to_numpy(object)
+    head = fit_classifier(vectors, classes, others, rows.get("amplitude"), rule.threads)
     head.save(rule.output.classifier, model.checksum)

@@ -133,7 +133,7 @@ def _ends_a_line(file: TextIO) -> bool:
 def text_chunks(
     file: TextIO, name: object, layout: Layout, overrides: Mapping[str, str], rows: int
 ) -> Iterator[tuple[pd.DataFrame, dict[str, str]]]:
-    """A table `rows` at a time, with the name of each role's column."""
+    """A table `rows` at a time with one column a role, and each role's own name."""
     lines = list(islice(file, _HEADER_SEARCH_LINES))
     if not "".join(lines).strip():
         raise TwinlightError(f"{name} is empty.")
@@ -159,24 +159,32 @@ def text_chunks(
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
                 if (table := next(chunks, None)) is None:  # the warning is of cutting long rows
                     return
-            yield _rows_only(table, shape.names).set_axis(shape.names, axis=1)
+            yield _rows_only(table, shape.names)
 
     if not has_header and not {"time", "mag", "flux"} & set(overrides):
-        overrides = layout.guess(next(parse(set(), _HEADER_SEARCH_LINES))) | dict(overrides)
+        start = next(parse(set(), _HEADER_SEARCH_LINES)).set_axis(shape.names, axis=1)
+        overrides = layout.guess(start) | dict(overrides)
     chosen = layout.resolve(shape.names, overrides, name if has_header else f"{name} (no header)")
     if "time" in chosen and has_header:
         shape, chosen = _past_units(lines, shape, chosen)
-    text = {shape.names.index(own) for role, own in chosen.items() if role in TEXT_ROLES}
-    chunks = parse(text, rows)
+    places = {role: shape.names.index(own) for role, own in chosen.items()}
+
+    def by_role(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+        # For a small file, building a new frame from these columns costs as much as parsing.
+        table = table.take(list(places.values()), axis=1)
+        table.columns = pd.Index(places, object)
+        return table, chosen
+
+    chunks = parse({places[role] for role in TEXT_ROLES & set(places)}, rows)
     table = next(chunks)
     for following in chunks:
-        yield table, chosen
+        yield by_role(table)
         table = following
     # A download that stopped within a line leaves a number with digits missing.
-    last = table.iloc[-2:, -1].isna().to_list()
+    last = list(table[len(shape.names) - 1].array[-2:].isna())
     if last == [False, True] and "time" in chosen and not _ends_a_line(file):
         raise TwinlightError(
             f"{name} stops in the middle of a line, so it was cut short. Download it again, or "
             "delete that line."
         )
-    yield table, chosen
+    yield by_role(table)

@@ -6,6 +6,7 @@ import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -159,5 +160,4 @@ def _file_chunks(path: Path, layout: Layout, overrides: Mapping[str, str]) -> It
         else:
             file.seek(0)
             lines = io.TextIOWrapper(file, "utf-8-sig")
-            for table, chosen in text_chunks(lines, path, layout, overrides, CHUNK_ROWS):
-                yield _by_role(table, chosen)
+            yield from starmap(Chunk, text_chunks(lines, path, layout, overrides, CHUNK_ROWS))

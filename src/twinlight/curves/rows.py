@@ -95,7 +95,7 @@ def read_rows(
     ids_stand = bool(second) or "source_id" in overrides
     # ALeRCE leaves its corrected magnitudes empty for a supernova.
     roles = {"time", "mag"} & set(first.chosen) - set(overrides)
-    empty = [first.chosen[role] for role in roles if first.table[role].isna().all()]
+    empty = [first.chosen[role] for role in roles if first.table[role].array.isna().all()]
     if not ids_stand and _counts_rows(first):
         empty.append(first.chosen["source_id"])
     if empty and len(first.table):

@@ -6,11 +6,13 @@ import warnings
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from twinlight.errors import TwinlightError
 from twinlight.explore.head import SavedHead
 from twinlight.explore.neighbours import spread_sample
 from twinlight.explore.novelty import fit_novelty, novelty
+from twinlight.parallel import thread_map
 
 UNKNOWN = "unknown"
 _MOST_FITTED = 100_000
@@ -40,7 +42,7 @@ def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray
     return model.coef_.T, model.intercept_
 
 
-def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+def _calibrated(vectors: np.ndarray, true: np.ndarray, threads: int) -> tuple[float, float]:
     """The penalty, and the factor on the logits, that best predict sources held out of the fit."""
     from scipy.optimize import minimize_scalar
 
@@ -49,15 +51,14 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
     held = fold >= 0
     if not held.any():
         return _PENALTIES[0], 1.0
-    trials = []
-    # A class too small to be in every fold could not object to a penalty that erases it.
-    for c in _PENALTIES if np.bincount(true).min() >= _FOLDS else _PENALTIES[:1]:
+
+    def trial(c: float) -> tuple[float, float, float]:
         logits = np.zeros((len(true), true.max() + 1))
         for number in np.unique(fold[held]):
             weights, biases = _fitted(vectors[fold != number], true[fold != number], c)
             logits[fold == number] = vectors[fold == number] @ weights + biases
 
-        def log_loss(log_factor: float, logits: np.ndarray = logits) -> float:
+        def log_loss(log_factor: float) -> float:
             chances = _softmax(np.exp(log_factor) * logits[held])
             # A little doubt in each label, or a few that are all right would give certainty.
             logs, doubt = np.log(chances + 1e-12), 1 / (held.sum() + 2)
@@ -66,8 +67,11 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray) -> tuple[float, float]:
             )
 
         found = minimize_scalar(log_loss, bounds=(-3, 6))
-        trials.append((found.fun, c, float(np.exp(found.x))))
-    return min(trials)[1:]
+        return found.fun, c, float(np.exp(found.x))
+
+    # A class too small to be in every fold could not object to a penalty that erases it.
+    penalties = _PENALTIES if np.bincount(true).min() >= _FOLDS else _PENALTIES[:1]
+    return min(thread_map(trial, penalties, threads))[1:]
 
 
 def fit_classifier(
@@ -75,8 +79,11 @@ def fit_classifier(
     classes: np.ndarray,
     background: np.ndarray | None = None,
     amplitude: ArrayLike | None = None,
+    threads: int = 1,
 ) -> SavedHead:
     """Logistic regression, with what `novelty` needs."""
+    import sklearn.linear_model  # noqa: F401 (only a loaded library's threads can be limited)
+
     names, true = np.unique(classes.astype(str), return_inverse=True)
     if len(names) < 2:
         raise TwinlightError(
@@ -89,8 +96,10 @@ def fit_classifier(
     # One scale for all dimensions, since a few labels say little about each one's own.
     mean = vectors.mean(0, dtype=np.float64)
     scale = np.full_like(mean, np.sqrt(vectors.var(0).mean()) or 1.0)
-    with warnings.catch_warnings(action="ignore"):  # about convergence, and very many classes
-        c, factor = _calibrated((vectors - mean) / scale, true)
+    # BLAS's own threads make these small products many times slower on a busy machine.
+    # The warnings are about convergence, and very many classes.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        c, factor = _calibrated((vectors - mean) / scale, true, threads)
         weights, biases = _fitted((vectors - mean) / scale, true, c)
     head = SavedHead.of_layers(
         *(mean, scale, [factor * weights], [factor * biases]),
