@@ -148,7 +148,11 @@ def _file_chunks(path: Path, layout: Layout, overrides: Mapping[str, str]) -> It
             places = locate(schema, layout, overrides, path)
             is_nested = any(pa.types.is_nested(schema.field(at[0]).type) for at in places.values())
             text = [at[0] for role, at in places.items() if role in TEXT_ROLES and not is_nested]
-            batches = pq.ParquetFile(path, read_dictionary=text).iter_batches(
+            # Arrow would otherwise hold the whole file in memory.
+            parquet = pq.ParquetFile(
+                path, read_dictionary=text, pre_buffer=False, buffer_size=2**20
+            )
+            batches = parquet.iter_batches(
                 _NESTED_ROWS if is_nested else CHUNK_ROWS,
                 columns=list({place[0] for place in places.values()}),
             )
