@@ -7,12 +7,15 @@ from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from twinlight import TwinlightError
+from twinlight.curves import formats
 from twinlight.curves.container import Curves, offsets_of
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.curves.shelf import Shelf, empty_shelf
+from twinlight.curves.surveys import CURVE_LAYOUT
 from twinlight.evaluation import probes
 from twinlight.evaluation.settings import ProbeSettings
 from twinlight.splithalf.settings import ModelSettings
@@ -92,3 +95,12 @@ def test_probes_thin_the_large_classes_score_every_source_and_say_so(monkeypatch
     }
     assert len(found) == 160 and (found["svm"] == found["true"]).all()
     assert "fitted on 100 of 480 sources" in caplog.text
+
+
+def test_a_parquet_file_is_not_held_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "CHUNK_ROWS", 20_000)
+    columns = np.random.default_rng(0).random((2_000_000, 2))
+    pd.DataFrame(columns, columns=["time", "mag"]).to_parquet(file := tmp_path / "large.parquet")
+    before = pa.total_allocated_bytes()
+    held = [pa.total_allocated_bytes() for _ in formats.read_chunks(file, CURVE_LAYOUT, {})]
+    assert max(held) - before < file.stat().st_size / 2

@@ -100,7 +100,7 @@ def train(
         store = PeriodogramStore(
             sharing.folder, digest(data, repr(draws), sharing.code), sharing.cap_gb
         )
-    with workers(device, threads) as pool, empty_shelf() as shelf:
+    with empty_shelf() as shelf, workers(device, threads) as pool:
         log.info("Training on %d sources, on the %s.", len(training), pool.device.type.upper())
         network, scale_mag = new_network(settings, len(bands)), 1.0
         if isinstance(network, SplitHalfNetwork):
