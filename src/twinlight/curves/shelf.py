@@ -37,10 +37,8 @@ class Shelf:
                 f"Training keeps {rows.itemsize} bytes a point in {gettempdir()}: {error.strerror}."
                 " Set TMPDIR to a folder with more room."
             ) from error
-        self._row, self.offsets = (
-            rows.dtype,
-            np.append(self.offsets, self.offsets[-1] + offsets[1:]),
-        )
+        self._row = rows.dtype
+        self.offsets = np.append(self.offsets, self.offsets[-1] + offsets[1:])
 
     def take(self, items: Sequence[int] | np.ndarray) -> tuple[np.ndarray, ...]:
         """The offsets and columns of some items, as `add` takes them."""

@@ -15,6 +15,7 @@ from twinlight.explore.classifier import fit_classifier, predict
 from twinlight.explore.embeddings import embed, model_for, require_same_model
 from twinlight.explore.head import SavedHead
 from twinlight.explore.neighbours import Neighbours, among_a_sample, spread_sample
+from twinlight.parallel import usable_cores
 from twinlight.training.saved import vectors_of
 
 MOST_COMPARED = 50_000  # past it neighbours come from a sample, so that time grows linearly
@@ -67,6 +68,7 @@ def classify(
             vectors[classes != ""],
             classes[classes != ""],
             amplitude=table[classes != ""].get("amplitude"),
+            threads=options.get("threads") or usable_cores(),
         )
     assert head
     return _with(table, predict(head, vectors, table.get("amplitude")))
