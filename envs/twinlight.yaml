@@ -1,34 +1,9 @@
-# The dependencies of pyproject.toml, from conda-forge. twinlight itself is on no registry.
+# Only Python comes from conda-forge, so that the lock stays the one list of packages.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python =3.11
-  - astropy-base >=7
-  - fastapi >=0.115
-  - filelock >=3.16
-  - jinja2 >=3.1
-  - joblib >=1.4
-  - matplotlib-base >=3.10
-  - numba >=0.61
-  - numpy >=2
-  - pandas >=2.3
-  - pyarrow >=18
-  - pydantic >=2.9
-  - pytorch >=2.13
-  - pyvo >=1.7
-  - pyyaml >=6
-  - requests >=2.32
-  - safetensors >=0.5
-  - scikit-learn >=1.6
-  - scipy >=1.14
-  - tenacity >=9
-  - threadpoolctl >=3.5
-  - tqdm >=4.66
-  - umap-learn >=0.5.7
-  - urllib3 >=2
-  - uvicorn >=0.30
+  - python =3.15
   - pip
   - pip:
-      - nifty-ls >=1.1
-      - snakemake >=9.27
+      - -r requirements.lock

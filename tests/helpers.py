@@ -16,6 +16,12 @@ from twinlight.pipeline.config import merged
 from twinlight.splithalf.settings import ModelSettings
 
 ROOT = Path(__file__).parents[1]
+# In a subprocess too, a deprecation that our own call causes is an error.
+STRICT = {
+    "PYTHONWARNINGS": ",".join(
+        f"error::{kind}Warning:/twinlight.*/" for kind in ("Deprecation", "Future")
+    )
+}
 TINY_MODEL = ModelSettings(train={"epochs": 2, "batch_size": 24, "learning_rate": 1e-3})
 TINY_BEST = ModelSettings(recipe="best", train={"epochs": 3, "batch_size": 48})
 TINY_CONFIG = {
@@ -42,7 +48,7 @@ def run(*command, cwd=None, env=None, ok=True):
     done = subprocess.run(
         [program, *map(str, command[1:])],
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env=os.environ | STRICT | (env or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

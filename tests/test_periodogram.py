@@ -89,7 +89,7 @@ def test_bad_errors_get_the_median_weight_and_bad_rows_none():
     expected = binned_periodogram(time, mag, mag_err)
     mag_err[:4] = 0, -1, np.nan, np.inf
     extra = [np.nan, 59000], [17, np.nan], [0.1, 0.1]
-    spoiled = map(np.append, (time, mag, mag_err), extra)
+    spoiled = map(np.append, (time, mag, mag_err), extra, strict=True)
     np.testing.assert_allclose(binned_periodogram(*spoiled), expected, atol=1e-5)
 
 

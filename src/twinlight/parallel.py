@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from joblib import cpu_count
 
 
 def usable_cores() -> int:
     """Cores that this process may use, allowing for affinity and container quotas."""
-    from joblib import cpu_count
-
     return int(cpu_count())
 
 
-def thread_map(
+def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> list[Result]:
     """`function` of each item, in order."""

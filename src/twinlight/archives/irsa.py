@@ -125,7 +125,7 @@ class Irsa:
             return self.service.ask(parse_votable, job.result_uri)
         except DALQueryError as error:
             raise self.service.refused(f"rejected tap_query ({error})") from error
-        except (Refused, GaveUp):
+        except Refused, GaveUp:
             raise
         except (DALAccessError, ValueError, AttributeError, SyntaxError) as error:
             if getattr(error, "code", None) == 404:
@@ -138,7 +138,7 @@ class Irsa:
 
     def locate(self, ra_deg: Sequence[float], dec_deg: Sequence[float]) -> list[pa.Table]:
         """The oids within the radius of each position."""
-        keys = list(map(position_key, ra_deg, dec_deg))
+        keys = list(map(position_key, ra_deg, dec_deg, strict=True))
         if (missing := self.objects.missing(keys)) and self.settings.route != "cones":
             try:
                 self.objects.put(self.by_upload(missing))

@@ -50,7 +50,9 @@ class Ledger:
         if (record := self.folder / "query.json").exists():
             require_format(read_json(record)["format_version"], FORMAT_VERSION, record)
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(self.folder / "replies.sqlite", 600, check_same_thread=False)
+        self._db = sqlite3.connect(
+            self.folder / "replies.sqlite", timeout=600, check_same_thread=False
+        )
         with self._transaction() as db:
             db.execute(
                 "CREATE TABLE IF NOT EXISTS items "

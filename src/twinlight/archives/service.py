@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 from filelock import FileLock, Timeout
@@ -20,7 +20,6 @@ from twinlight.archives.settings import Patience, ServiceSettings
 from twinlight.errors import TwinlightError
 from twinlight.files import AnyPath
 
-Parsed = TypeVar("Parsed")
 log = logging.getLogger(__name__)
 
 
@@ -48,7 +47,7 @@ def excerpt(body: bytes) -> str:
 class _Adapter(requests.adapters.HTTPAdapter):
     """Retries each single request, so that those which pyvo makes are covered too."""
 
-    def __init__(self, service: "Service") -> None:
+    def __init__(self, service: Service) -> None:
         super().__init__(pool_maxsize=service.settings.connections)
         self.service = service
 
@@ -116,7 +115,7 @@ class Service:
                 return
             time.sleep(0.02)
 
-    def retrying(self, attempt: Callable[[], Parsed]) -> Parsed:
+    def retrying[Parsed](self, attempt: Callable[[], Parsed]) -> Parsed:
         """Call `attempt` until it stops raising `BadReply`, waiting twice as long each time."""
         patience = self.patience
 
@@ -155,7 +154,7 @@ class Service:
                 ) from error
             raise GaveUp(f"{self.name} kept failing ({error})") from error
 
-    def ask(
+    def ask[Parsed](
         self,
         parse: Callable[[bytes], Parsed],
         url: str,

@@ -48,7 +48,7 @@ class Simbad:
     def types(self, sources: pd.DataFrame) -> pd.DataFrame:
         """`source_id` and `simbad_type` of every source; '' if unmatched or with no position."""
         placed = sources.dropna(subset=["ra", "dec"])
-        keys = list(map(position_key, placed["ra"], placed["dec"]))
+        keys = list(map(position_key, placed["ra"], placed["dec"], strict=True))
         self.matches.download(keys, self.cross_match, _POSITIONS_PER_REQUEST)
         tables = map(self.matches.__getitem__, keys)
         found = [table["type"][0].as_py() if len(table) else "" for table in tables]

@@ -64,7 +64,7 @@ class Layout:
                 chosen[role] = next((by_key[k] for k in _keys(known) if k in by_key), [])
         return {role: columns for role, columns in chosen.items() if columns}
 
-    def guess(self, table: "pd.DataFrame") -> dict[str, str]:
+    def guess(self, table: pd.DataFrame) -> dict[str, str]:
         """Roles for the columns of a table with no header, where they leave no doubt."""
         return {}
 

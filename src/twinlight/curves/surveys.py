@@ -100,7 +100,7 @@ class CurveLayout(Layout):
             return {}
         return dict(zip(("time", "mag", "mag_err"), table.columns, strict=False))
 
-    def without(self, columns: Iterable[str]) -> "CurveLayout":
+    def without(self, columns: Iterable[str]) -> CurveLayout:
         return replace(self, empty=self.empty | set(columns))
 
 

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 def make_probe(name: str, settings: ProbeSettings) -> Any:
     """An unfitted logistic regression, RBF SVM or random forest, with balanced class weights."""
     probe = {
-        "lr": LogisticRegression(C=settings.c, class_weight="balanced", max_iter=5000),
+        "lr": LogisticRegression(alpha=1 / settings.c, class_weight="balanced", max_iter=5000),
         "svm": SVC(C=settings.c, class_weight="balanced"),
         # With leaves of one source, class weights would change nothing.
         "forest": RandomForestClassifier(

@@ -16,7 +16,7 @@ from twinlight.parallel import thread_map
 
 UNKNOWN = "unknown"
 _MOST_FITTED = 100_000
-_PENALTIES = (1.0, 0.1, 0.01, 0.001)  # scikit-learn's C
+_PENALTIES = (1.0, 0.1, 0.01, 0.001)  # inverse strengths, like probe.c
 _FOLDS = 4
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,9 @@ def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray
     from sklearn.linear_model import LogisticRegression
 
     weights = np.bincount(true)[true] ** -0.5
-    model = LogisticRegression(C=c, max_iter=500).fit(vectors, true, weights / weights.mean())
+    model = LogisticRegression(alpha=1 / c, max_iter=500).fit(
+        vectors, true, weights / weights.mean()
+    )
     if len(model.coef_) == 1:
         return np.outer(model.coef_[0], [-0.5, 0.5]), model.intercept_ * np.array([-0.5, 0.5])
     return model.coef_.T, model.intercept_

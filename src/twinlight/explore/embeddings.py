@@ -32,7 +32,7 @@ def embedding_file(source: Source) -> Path | None:
     try:
         path = path / "embeddings.parquet" if is_run else path
         return path if path.is_file() and "embedding" in pq.read_schema(path).names else None
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return None
 
 

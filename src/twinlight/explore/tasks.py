@@ -129,7 +129,7 @@ def similar(
 def _names_files(text: str) -> bool:
     try:
         return bool(text and list_files(text))
-    except (TwinlightError, OSError):
+    except TwinlightError, OSError:
         return False
 
 

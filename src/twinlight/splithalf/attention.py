@@ -14,7 +14,8 @@ from twinlight.splithalf import attention_kernel
 def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
     """(tokens, 3, heads, head width) to (tokens, heads, head width), a sequence at a time."""
     query, key, value = (part[None].transpose(1, 2).split(lengths, 2) for part in qkv.unbind(1))
-    attended = map(F.scaled_dot_product_attention, query, key, value)  # (1, heads, points, width)
+    # Each is (1, heads, points, width).
+    attended = map(F.scaled_dot_product_attention, query, key, value, strict=True)
     return torch.cat([sequence[0].transpose(0, 1) for sequence in attended])
 
 

@@ -169,7 +169,7 @@ class SplitHalfNetwork(nn.Module):
             )
             joined = branches * (size or WIDTH)
             sizes = [joined] * settings.fusion_layers + [settings.embedding_size]
-            self.fusion = nn.Sequential(*map(_dense, sizes, sizes[1:]))
+            self.fusion = nn.Sequential(*map(_dense, sizes[:-1], sizes[1:], strict=True))
 
     def forward(self, views: Views, drop: Dropout) -> list[Tensor]:
         """The embedding, then each branch's own output; all (views, dimensions)."""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,6 @@ FORMAT_VERSION = 1
 EMBEDDING_FORMAT_VERSION = 1
 WEIGHTS, DESCRIPTION = "weights.safetensors", "model.json"
 
-Model = TypeVar("Model")
-
 
 def write_model(folder: AnyPath, weights: dict[str, Tensor], description: dict[str, Any]) -> None:
     content = save({name: tensor.cpu().contiguous() for name, tensor in weights.items()})
@@ -35,7 +33,7 @@ def write_model(folder: AnyPath, weights: dict[str, Tensor], description: dict[s
     write_json(header | description, Path(folder, DESCRIPTION))
 
 
-def open_model(
+def open_model[Model](
     folder: AnyPath, restore: Callable[[dict[str, Tensor], dict[str, Any]], Model]
 ) -> Model:
     """`restore` of a saved model's weights and description, once they have been checked."""
