@@ -12,30 +12,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, f1_score
+from twinlight.splithalf.train import train
 
 import twinlight
+from twinlight.analysis.hierarchy import read_hierarchy, with_levels
+from twinlight.analysis.probes import cross_validate, labelled, make_probe, predict_test_split
+from twinlight.analysis.rivals import band_combinations, feature_vectors
+from twinlight.analysis.scores import recalls
+from twinlight.analysis.settings import ProbeSettings, SplitSettings
+from twinlight.analysis.split import assign_split
+from twinlight.core.parallel import usable_cores
+from twinlight.core.project import RESOURCES
 from twinlight.curves.container import Curves
-from twinlight.curves.labels import read_labels
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
-from twinlight.evaluation.hierarchy import read_hierarchy, with_levels
-from twinlight.evaluation.probes import cross_validate, labelled, make_probe, predict_test_split
-from twinlight.evaluation.rivals import band_combinations, feature_vectors
-from twinlight.evaluation.scores import recalls
-from twinlight.evaluation.settings import ProbeSettings
-from twinlight.evaluation.split import assign_split
-from twinlight.evaluation.split_settings import SplitSettings
-from twinlight.parallel import usable_cores
+from twinlight.features.handmade import features
+from twinlight.features.measure import Curve, measure
+from twinlight.io.labels import read_labels
+from twinlight.models.splithalf.settings import SplitHalfSettings
 from twinlight.periodogram.search import best_period, search_series
 from twinlight.periodogram.settings import PeriodogramSettings
-from twinlight.pipeline.config import load_config
-from twinlight.pipeline.project import RESOURCES
-from twinlight.properties.features import features
-from twinlight.properties.measure import Curve, measure
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
-from twinlight.splithalf.settings import ModelSettings
-from twinlight.splithalf.train import train
+from twinlight.workflow.config import load_config
 
 CLEANING, PROBE, GRID, THREADS = (
     PreprocessSettings(),
@@ -50,7 +49,7 @@ ABLATIONS = {
     "untrained": {"train": {"epochs": 0}},
     **{
         f"no {view}": {
-            "best": {"views": [own for own in ModelSettings().best.views if own != view]}
+            "best": {"views": [own for own in SplitHalfSettings().best.views if own != view]}
         }
         for view in ("period", "amplitude", "fold", "lags")
     },
@@ -76,7 +75,9 @@ def survey(folder: Path) -> tuple[Curves, pd.DataFrame]:
 
 def embedded(clean: Curves, labels: pd.DataFrame, **settings: object) -> pd.DataFrame:
     started = time.monotonic()
-    model, _ = train(clean, labels, ModelSettings(**{"recipe": "best"} | settings), CLEANING, {})
+    model, _ = train(
+        clean, labels, SplitHalfSettings(**{"recipe": "best"} | settings), CLEANING, {}
+    )
     print(f"  trained in {time.monotonic() - started:.0f} s")
     return model.embed_clean(clean)
 
@@ -174,13 +175,13 @@ def simulated(_: Path) -> None:
     clean, labels = prepared(raw, labels, "r", test=0.3)
     labels = with_levels(labels, read_hierarchy(RESOURCES / "hierarchy.csv"))
     singles = {band: embedded(preprocess(raw, band, CLEANING)[0], labels) for band in "gri"}
-    demo = load_config().stages("simulated").train
+    demo = load_config().settings("simulated").train
     for name, table in (
         ("best", singles["r"]),
         ("paper", embedded(clean, labels, recipe="paper", train=demo)),
     ):
         tested(f"{name}, r", table, labels)
-        broad = predict_test_split(*labelled(table, labels), PROBE, jobs=[("lr", "class_broad")])
+        broad = predict_test_split(*labelled(table, labels), PROBE, trials=[("lr", "class_broad")])
         print(
             " ",
             {

@@ -13,15 +13,15 @@ from twinlight import binned_periodogram
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
+from twinlight.models.splithalf.loss import split_half_loss
+from twinlight.models.splithalf.network import SplitHalfNetwork
+from twinlight.models.splithalf.settings import SplitHalfSettings
+from twinlight.models.splithalf.task import SplitHalfTask
+from twinlight.models.splithalf.views import Viewer, split_halves
+from twinlight.models.workers import workers
 from twinlight.periodogram.binned import median_scaled
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
-from twinlight.splithalf.loss import split_half_loss
-from twinlight.splithalf.network import SplitHalfNetwork
-from twinlight.splithalf.settings import ModelSettings
-from twinlight.splithalf.task import SplitHalfTask
-from twinlight.splithalf.views import Viewer, split_halves
-from twinlight.training.hardware import workers
 
 
 def time_periodogram(curves: Curves, points: int) -> None:
@@ -43,7 +43,7 @@ def time_periodogram(curves: Curves, points: int) -> None:
 
 
 def time_training_step(curves: Curves) -> None:
-    settings, sources = ModelSettings(), np.arange(256)
+    settings, sources = SplitHalfSettings(), np.arange(256)
     rng, stock = np.random.default_rng(0), StockNetwork()
     stock_optimiser = torch.optim.AdamW(stock.parameters())
 

@@ -12,14 +12,14 @@ import torch.nn.functional as F
 from timing import in_turns, row
 from transformers import GPT2Config, GPT2Model
 
-from twinlight.falco.model import FalcoModel
-from twinlight.falco.network import FalcoNetwork, ValueCoding
-from twinlight.falco.prepare import prepare
-from twinlight.falco.pretrain import NextValueTask
-from twinlight.falco.settings import SHAPES, FalcoModelSettings, PrepareSettings
+from twinlight.models.falco.encoder import FalcoEncoder
+from twinlight.models.falco.network import FalcoNetwork, ValueCoding
+from twinlight.models.falco.prepare import prepare
+from twinlight.models.falco.settings import SHAPES, FalcoSettings, PrepareSettings
+from twinlight.models.falco.task import NextValueTask
+from twinlight.models.workers import Workers
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
-from twinlight.training.hardware import Workers
 
 WINDOWS, RUNS = 8, 3
 
@@ -49,7 +49,7 @@ def stepper(
 
 
 def time_training(precision: str) -> None:
-    settings = FalcoModelSettings(train={"precision": precision})
+    settings = FalcoSettings(train={"precision": precision})
     task = NextValueTask(
         FalcoNetwork(settings.network), settings, [None], windows, Workers(torch.device("cpu"), map)
     )
@@ -78,8 +78,8 @@ def time_training(precision: str) -> None:
 
 
 def embedder(patch: int) -> Callable[[], object]:
-    settings = FalcoModelSettings(network={"patch": patch})
-    model = FalcoModel(FalcoNetwork(settings.network), settings, PrepareSettings(), 12, {})
+    settings = FalcoSettings(network={"patch": patch})
+    model = FalcoEncoder(FalcoNetwork(settings.network), settings, PrepareSettings(), 12, {})
     stars = star.select(np.zeros(4, int))
     return lambda: model.embed_prepared(stars)
 

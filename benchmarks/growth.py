@@ -5,7 +5,7 @@ from pathlib import Path
 from timing import row
 from workload import PAPER_SOURCES, long_table, simulated, workflow
 
-from twinlight.files import write_json
+from twinlight.core.files import write_json
 
 _MODEL = "models/main/model.json"
 # With each recipe, in order: what is timed, and the target that needs only that.

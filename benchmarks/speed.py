@@ -24,18 +24,18 @@ from timing import BIN, HEADING, in_turns, process, row
 from workload import THREADS, WORK, csv_folder, long_table, workflow
 
 import twinlight
+from twinlight.api.queries import Lookalikes
+from twinlight.core.parallel import thread_map
+from twinlight.core.project import PROJECT
 from twinlight.curves.cache import read_shard, shard_paths
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
-from twinlight.curves.read import Reading
 from twinlight.curves.settings import PreprocessSettings
-from twinlight.explore.tasks import Lookalikes
-from twinlight.parallel import thread_map
+from twinlight.io.read import Reading
+from twinlight.models.splithalf.encoder import SplitHalfEncoder, new_network
+from twinlight.models.splithalf.settings import SplitHalfSettings
+from twinlight.models.workers import workers
 from twinlight.periodogram.binned import median_scaled
-from twinlight.pipeline.project import PROJECT
-from twinlight.splithalf.model import SplitHalfModel, new_network
-from twinlight.splithalf.settings import ModelSettings
-from twinlight.training.hardware import workers
 
 SAMPLED = 400  # curves that the stock recipe embeds; its time is scaled up from them
 
@@ -70,8 +70,8 @@ def files() -> None:
         long_table("1", sources=1),
         WORK / "out.parquet",
     )
-    paper = ModelSettings()  # untrained, which takes as long
-    SplitHalfModel(new_network(paper, 1), paper, PreprocessSettings(), 1.0, ("r",), {}).save(
+    paper = SplitHalfSettings()  # untrained, which takes as long
+    SplitHalfEncoder(new_network(paper, 1), paper, PreprocessSettings(), 1.0, ("r",), {}).save(
         WORK / "paper"
     )
     clean, _ = preprocess(read_shard(shard_paths(WORK / "curves")[0]), "r", PreprocessSettings())

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import process
 
+from twinlight.core.files import AnyPath, replacing, write_json
+from twinlight.core.parallel import usable_cores
+from twinlight.core.project import PROJECT
 from twinlight.curves.cache import Shards
-from twinlight.files import AnyPath, replacing, write_json
-from twinlight.parallel import usable_cores
-from twinlight.pipeline.config import read_config_files
-from twinlight.pipeline.project import PROJECT
+from twinlight.workflow.config import read_config_files
 
 WORK, THREADS = Path("results/paper_size").absolute(), usable_cores()
 PAPER_SIZE = PROJECT / "config/paper_size.yaml"

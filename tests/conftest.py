@@ -2,17 +2,17 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import TINY_BEST, TINY_MODEL
+from helpers import TINY_BEST, TINY_MODEL, train
 from standin.server import StandIn
 from standin.sky import Sky
+from twinlight.splithalf.train import train
 
+from twinlight.analysis.settings import SplitSettings
+from twinlight.analysis.split import assign_split
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
-from twinlight.evaluation.split import assign_split
-from twinlight.evaluation.split_settings import SplitSettings
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
-from twinlight.splithalf.train import train
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +40,7 @@ def training_set(survey):
 
 @pytest.fixture(scope="session")
 def model(training_set):
-    return train(*training_set, TINY_MODEL, PreprocessSettings(), {"name": "tiny"})[0]
+    return train(*training_set, TINY_MODEL)
 
 
 @pytest.fixture(scope="session")
@@ -50,7 +50,7 @@ def joint_set(survey, training_set):
 
 @pytest.fixture(scope="session")
 def best_model(joint_set):
-    return train(*joint_set, TINY_BEST, PreprocessSettings(), {"name": "tiny"})[0]
+    return train(*joint_set, TINY_BEST)
 
 
 @pytest.fixture(scope="session")

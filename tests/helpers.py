@@ -10,10 +10,14 @@ import numpy as np
 import yaml
 from standin.server import closed_port
 
+from twinlight.core.settings import merged
 from twinlight.curves.cache import Shards, shard_masks
-from twinlight.curves.container import concatenated
-from twinlight.pipeline.config import merged
-from twinlight.splithalf.settings import ModelSettings
+from twinlight.curves.container import Curves, concatenated
+from twinlight.models.families import FAMILIES
+from twinlight.models.folded.settings import FoldedSettings
+from twinlight.models.machine import Machine
+from twinlight.models.splithalf.settings import SplitHalfSettings
+from twinlight.models.training.sample import Sample
 
 ROOT = Path(__file__).parents[1]
 # In a subprocess too, a deprecation that our own call causes is an error.
@@ -22,12 +26,20 @@ STRICT = {
         f"error::{kind}Warning:/twinlight.*/" for kind in ("Deprecation", "Future")
     )
 }
-TINY_MODEL = ModelSettings(train={"epochs": 2, "batch_size": 24, "learning_rate": 1e-3})
-TINY_BEST = ModelSettings(recipe="best", train={"epochs": 3, "batch_size": 48})
+TINY_MODEL = SplitHalfSettings(train={"epochs": 2, "batch_size": 24, "learning_rate": 1e-3})
+TINY_BEST = FoldedSettings(train={"epochs": 3, "batch_size": 48})
 TINY_CONFIG = {
     "datasets": {"simulated": {"simulate": {"sources": 112, "median_points": 110}}},
     "train": {"epochs": 1},
 }
+
+
+def train(curves, labels, settings, **machine):
+    """The finished model of the family that has such settings, from clean curves or shards."""
+    family = next(own for own in FAMILIES.values() if own.settings_type is type(settings))
+    sample = Sample([curves] if isinstance(curves, Curves) else curves, labels)
+    model = family.train(sample, settings, Machine(**machine))
+    return model.finish(settings, sample, Machine(**machine))
 
 
 def vectors(table):

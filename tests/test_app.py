@@ -20,25 +20,27 @@ from standin.server import StandIn, archives_at, closed_port
 from standin.sky import kepler_file
 
 from twinlight import load
-from twinlight.explore.classifier import fit_classifier
-from twinlight.explore.head import SavedHead
-from twinlight.falco.model import FalcoModel
-from twinlight.falco.network import FalcoNetwork
-from twinlight.falco.settings import SHAPES, FalcoModelSettings, PrepareSettings
-from twinlight.pipeline.config import merged
+from twinlight.analysis.classifier import fit_classifier
+from twinlight.core.settings import merged
+from twinlight.models.encoder import packed
+from twinlight.models.falco.encoder import FalcoEncoder
+from twinlight.models.falco.network import FalcoNetwork
+from twinlight.models.falco.settings import SHAPES, FalcoSettings, PrepareSettings
+from twinlight.models.head import Head
 
 SCRIPT = "<script>document.title='ran'</script><img src=x onerror=document.title='ran'>"
 
 
 def falco_with_known_answers(folder):
     """An untrained network whose heads say log g 2.5, and that every window holds a flare."""
-    settings = FalcoModelSettings(network={"size": "nano"})
+    settings = FalcoSettings(network={"size": "nano"})
     facts = {"name": "toy", "simulated": True}
-    FalcoModel(FalcoNetwork(settings.network), settings, PrepareSettings(), 1, facts).save(folder)
+    weights = packed(FalcoNetwork(settings.network))
+    FalcoEncoder(weights, settings, PrepareSettings(), (), facts, {"layer": 1}).save(folder)
     checksum, width = load(folder).checksum, SHAPES["nano"].width
     for name, size, bias in (("logg", width, 2.5), ("flare", 2 * width, 3.0)):
         layers = np.zeros(size), np.ones(size), [np.zeros((size, 1))], [np.array([bias])]
-        head = SavedHead.of_layers(*layers, amplitude=False, pooling="mean_max")
+        head = Head.of_layers(*layers, amplitude=False, pooling="mean_max")
         head.save(folder / f"{name}.safetensors", checksum)
     vectors = np.random.default_rng(0).normal(size=(20, width))
     fit_classifier(vectors, np.tile(["SOLARLIKE", "ECLIPSE"], 10)).save(

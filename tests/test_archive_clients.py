@@ -21,8 +21,9 @@ from twinlight.archives.settings import CatalogueSettings, KeplerSettings, ZtfSe
 from twinlight.archives.simbad import Simbad
 from twinlight.archives.supernovae import supernovae
 from twinlight.cli.main import main
-from twinlight.parallel import thread_map
-from twinlight.pipeline.config import load_config, merged
+from twinlight.core.parallel import thread_map
+from twinlight.core.settings import merged
+from twinlight.workflow.config import load_config
 
 BRISK = {"archives.patience.first_wait_seconds": 0.001}
 

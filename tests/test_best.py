@@ -7,21 +7,21 @@ import pandas as pd
 import pytest
 import torch
 from astropy.timeseries import LombScargle
-from helpers import TINY_BEST, vectors
+from helpers import TINY_BEST, train, vectors
+from twinlight.splithalf.train import train
 
-from twinlight import load, read
-from twinlight.best.portrait import half_portraits, whole_portraits
-from twinlight.best.stars import pool_bands
-from twinlight.best.task import BestTask, info_nce
+from twinlight import TwinlightError, load, read
 from twinlight.curves.preprocess import MOST_POINTS, preprocess
 from twinlight.curves.settings import PreprocessSettings
+from twinlight.features.pooled import pool_bands
+from twinlight.models.folded.portrait import half_portraits, whole_portraits
+from twinlight.models.folded.task import FoldedTask, info_nce
+from twinlight.models.training import loop
 from twinlight.periodogram.gls import normalise
 from twinlight.periodogram.harmonics import _explained, harmonic_sums
 from twinlight.periodogram.search import best_period, search_series
-from twinlight.pipeline import variants
-from twinlight.pipeline.config import load_config
-from twinlight.splithalf.train import train
-from twinlight.training import loop
+from twinlight.workflow.config import load_config
+from twinlight.workflow.graph import Graph
 
 
 def nightly(rng, count, days):
@@ -44,6 +44,12 @@ def test_an_injected_period_is_found_at_any_baseline(days, seed):
     mag = 0.8 * (time / period % 1) + rng.normal(0, 0.05, 250)
     found = best_period(search_series(time, mag, np.full(250, 0.05)), 0.03)
     assert abs(found.frequency - 1 / period) * days < 0.1  # of a peak's width
+
+
+def test_a_search_too_fine_for_its_baseline_is_refused_by_name():
+    series = search_series(np.linspace(0, 3000, 99), np.arange(99.0), np.ones(99))
+    with pytest.raises(TwinlightError, match=r"periodogram\.min_period_days is 1e-05"):
+        best_period(series, 1e-5)
 
 
 def test_unequal_eclipses_give_the_orbit_and_not_its_half():
@@ -103,19 +109,21 @@ def test_labels_and_threads_change_no_weight_and_a_killed_run_resumes(
     joint_set, best_model, tmp_path, monkeypatch
 ):
     clean, labels = joint_set
-    backward, steps = BestTask.backward, iter(range(10**6))
+    backward, steps = FoldedTask.backward, iter(range(10**6))
 
     def dies_once(task, batch):
         if next(steps) == 11:
             raise KeyboardInterrupt
         return backward(task, batch)
 
-    monkeypatch.setattr(BestTask, "backward", dies_once)
+    monkeypatch.setattr(FoldedTask, "backward", dies_once)
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    job = clean, labels.assign(**{"class": ""}), TINY_BEST, PreprocessSettings(), {}, tmp_path, 1
+    job = clean, labels.assign(**{"class": ""}), TINY_BEST
+    machine = {"checkpoint": tmp_path / "state", "threads": 1}
     with pytest.raises(KeyboardInterrupt):
-        train(*job)
-    resumed, history = train(*job)
+        train(*job, **machine)
+    resumed = train(*job, **machine)
+    history = resumed.history
     assert history["train_loss"].iloc[-1] < history["train_loss"].iloc[0]
     for name, weights in best_model.network.state_dict().items():
         torch.testing.assert_close(resumed.network.state_dict()[name], weights, atol=1e-4, rtol=0)
@@ -170,11 +178,9 @@ def test_awkward_curves_get_an_embedding_or_a_reason(best_model):
 
 def test_own_data_default_to_best_and_the_papers_sweeps_do_not():
     config = load_config(changes={"datasets.mine.curves": "a.csv", "train.epochs": 3})
-    main, swept = (variants.stages(config, "mine", name) for name in ("main", "curve-only"))
-    assert (main.recipe, main.train.learning_rate, main.train.epochs) == ("best", 2e-3, 3)
-    assert (swept.recipe, swept.train.learning_rate) == ("paper", 1e-4)
-    assert [variants.cleaning(config, "mine", name) for name in ("main", "size-16")] == [
-        "band-all",
-        "main",
-    ]
-    assert config.stages("simulated").recipe == "paper"
+    main = Graph(config).place.at(dataset="mine")
+    swept, own = main.at(variant="curve-only"), main.settings.of_model().train
+    assert (main.settings.recipe, own.learning_rate, own.epochs) == ("best", 2e-3, 3)
+    assert (swept.settings.recipe, swept.settings.of_model().train.learning_rate) == ("paper", 1e-4)
+    assert (main.cleaning_variant, swept.cleaning_variant) == ("main", "paper")
+    assert config.settings("simulated").recipe == "paper"

@@ -2,14 +2,12 @@ import numpy as np
 import pandas as pd
 from helpers import ROOT
 
-from twinlight.evaluation.scores import Estimate
-from twinlight.falco.paper.items import ITEMS as FALCO_ITEMS
-from twinlight.paper.cells import Cells
-from twinlight.paper.comparison import KEYS, compare
-from twinlight.paper.items import ITEMS
-from twinlight.paper.numbers import in_eclipsing_region
-from twinlight.paper.report import report
-from twinlight.pipeline.config import load_config
+from twinlight.analysis.scores import Estimate
+from twinlight.papers.cells import Cells
+from twinlight.papers.comparison import KEYS, compare
+from twinlight.papers.report import report
+from twinlight.papers.splithalf.targets.numbers import in_eclipsing_region
+from twinlight.workflow.config import load_config
 
 PUBLISHED = pd.read_csv(ROOT / "resources/published.csv", dtype=str)
 
@@ -55,13 +53,12 @@ def test_the_eclipsing_region_is_where_the_neighbours_eclipse():
 
 def test_a_class_named_like_markup_stays_text_in_the_report(tmp_path):
     (tmp_path / "table1.csv").write_text("class,n_used\n<script>,3\n")
-    page = report([tmp_path / "table1.csv"], "mine", False, {"table5": "it needs more bands"})
+    template, files = (
+        (ROOT / "resources/report.html").read_text(),
+        {"table1": tmp_path / "table1.csv"},
+    )
+    page = report(
+        template, files, {"table1": ""}, {"table5": "it needs more bands"}, dataset="mine"
+    )
     assert "<td>&lt;script&gt;</td>" in page and "<script>" not in page
     assert "Table 5: it needs more bands" in page
-
-
-def test_the_manual_names_every_target():
-    manual = (ROOT / "docs/targets.md").read_text()
-    assert [name for name in ITEMS if f"`{name}." not in manual] == []
-    manual = (ROOT / "docs/falco.md").read_text()
-    assert [name for name in FALCO_ITEMS if f"`{name}." not in manual] == []

@@ -5,15 +5,16 @@ from helpers import ROOT
 from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
-from twinlight.curves.labels import complete
-from twinlight.evaluation.correlations import strongest_correlations
-from twinlight.evaluation.hierarchy import read_hierarchy, with_levels
-from twinlight.evaluation.probes import cross_validate, predict_test_split, table2
-from twinlight.evaluation.rivals import band_combinations
-from twinlight.evaluation.scores import scores, share
-from twinlight.evaluation.settings import ProbeSettings
-from twinlight.evaluation.split import assign_split
-from twinlight.evaluation.split_settings import SplitSettings
+from twinlight.analysis.correlations import strongest_correlations
+from twinlight.analysis.hierarchy import read_hierarchy, with_levels
+from twinlight.analysis.probes import cross_validate, predict_test_split
+from twinlight.analysis.rivals import band_combinations
+from twinlight.analysis.scores import scores, share
+from twinlight.analysis.settings import ProbeSettings, SplitSettings
+from twinlight.analysis.split import assign_split
+from twinlight.io.labels import complete
+from twinlight.papers.inputs import Inputs
+from twinlight.papers.splithalf.targets.score_tables import table2
 
 HIERARCHY = read_hierarchy(ROOT / "resources/hierarchy.csv")
 
@@ -33,6 +34,30 @@ def test_the_split_is_stratified_and_ignores_row_order():
     assert counts.to_numpy().tolist() == [[17, 3, 0], [140, 30, 30], [14, 3, 3]]
     assert split(labels[::-1]).sort_index().equals(split(labels))
     assert not split(labels, seed=1).equals(split(labels))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_with_all_classes_drawn_together_a_corrected_label_moves_no_source(seed):
+    rng = np.random.default_rng(seed)
+    labels = labels_of(rng.choice(["a", "b", "c", ""], 400))
+
+    def drawn(table):
+        return assign_split(table, np.ones(400, bool), SplitSettings(seed=seed), by_class=False)
+
+    before = drawn(labels)
+    assert (before == "test").sum() == round(0.15 * (labels["class"] != "").sum())
+    for row in rng.choice(np.flatnonzero(labels["class"] == "a"), 10):
+        corrected = labels.assign(**{"class": labels["class"].mask(labels.index == row, "b")})
+        assert drawn(corrected).equals(before)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_drawn_together_each_class_is_still_learnt_and_if_large_enough_tested(seed):
+    sizes = pd.Series([1, 2, 3, 4, 4, 5, 6, 8, 40], list("abcdefghi"))
+    labels = labels_of(sizes.index.repeat(sizes))
+    made = assign_split(labels, np.ones(len(labels), bool), SplitSettings(seed=seed), False)
+    tested = (made == "test").groupby(labels["class"]).sum()
+    assert list(tested > 0) == list(sizes > 3) and (tested < sizes).all()
 
 
 def test_a_given_split_is_obeyed():
@@ -77,7 +102,7 @@ def test_intervals_have_the_binomial_width():
 def test_cross_validation_predicts_each_source_once_without_seeing_it():
     noise = np.random.default_rng(0).normal(size=(100, 200))  # enough to memorise any labels
     labels = with_levels(labels_of(["RRab", "EA"] * 50), HIERARCHY)
-    rows = cross_validate(noise, labels, ProbeSettings(), jobs=[("lr", "class")])
+    rows = cross_validate(noise, labels, ProbeSettings(), trials=[("lr", "class")])
     assert sorted(rows["source_id"]) == sorted(labels["source_id"])
     assert (rows["lr"] == rows["true"]).mean() < 0.7
 
@@ -103,11 +128,12 @@ def test_bands_are_joined_by_source():
     assert list(joined["g"]["source_id"]) == ["a", "c"]
 
 
-def test_probes_learn_from_train_and_validation_only():
+def test_probes_learn_from_train_and_validation_only(tmp_path):
     """The test labels are swapped, and outnumber the rest: a probe that saw them would score."""
     points = np.random.default_rng(0).normal(np.tile([[0], [10]], (50, 4)))
     classes = ["RRab", "RRc"] * 10 + ["RRc", "RRab"] * 40
     labels = with_levels(labels_of(classes, split=["validation"] * 20 + ["test"] * 80), HIERARCHY)
-    table = table2(predict_test_split(points, labels, ProbeSettings()), "toy").set_index("level")
+    predict_test_split(points, labels, ProbeSettings()).to_parquet(file := tmp_path / "found")
+    table = table2(Inputs("toy", {"predictions": file}, {})).wide("toy").set_index("level")
     assert list(table.loc["class"]) == [2, 0, 0, 0, 0, "toy", 80]
     assert np.isnan(table.loc["class_broad", "lr_bacc"])  # all pulsating: nothing to tell apart

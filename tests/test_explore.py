@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 
 import twinlight
 from twinlight import TwinlightError
+from twinlight.analysis import outliers
+from twinlight.analysis.classifier import chances, fit_classifier, predict
+from twinlight.analysis.neighbours import Neighbours
+from twinlight.api.loading import DEFAULT_MODEL
 from twinlight.cli.main import main
-from twinlight.explore import tasks
-from twinlight.explore.classifier import chances, fit_classifier, predict
-from twinlight.explore.neighbours import Neighbours
-from twinlight.models import DEFAULT_MODEL
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
@@ -63,7 +63,7 @@ def test_a_few_labels_classify_the_rest(labelled):
 
 @pytest.mark.parametrize("most", [50_000, 150])
 def test_planted_oddities_and_wrong_labels_come_first(monkeypatch, most):
-    monkeypatch.setattr(tasks, "MOST_COMPARED", most)
+    monkeypatch.setattr(outliers, "MOST_COMPARED", most)
     vectors, classes = blobs(300, 12)
     vectors[17, 5], classes[[30, 31]] = 20, "c"
     table = as_table(vectors)

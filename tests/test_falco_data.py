@@ -5,14 +5,14 @@ from astropy.stats import median_absolute_deviation
 from helpers import in_shards
 
 from twinlight import read
-from twinlight.curves.cache import write_cache
-from twinlight.falco import windows
-from twinlight.falco.evaluate import power_spectrum
-from twinlight.falco.flares import flare_windows
-from twinlight.falco.prepare import prepare, prepare_cache
-from twinlight.falco.settings import PrepareSettings
-from twinlight.falco.stars import assign_roles, papers_labels
-from twinlight.falco.tasks import TASKS, held_out, task_stars
+from twinlight.models.falco import windows
+from twinlight.models.falco.prepare import prepare
+from twinlight.models.falco.settings import PrepareSettings
+from twinlight.models.training.sample import Sample
+from twinlight.papers.falco.downstream import TASKS, held_out, task_stars
+from twinlight.papers.falco.evaluate import power_spectrum
+from twinlight.papers.falco.flares import flare_windows
+from twinlight.papers.falco.stars import assign_roles, papers_labels
 from twinlight.simulate.kepler import CADENCE_DAYS, simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 
@@ -75,18 +75,18 @@ def test_every_real_star_is_kept(shared):
     assert len(set(curves.source_id)) == 258 and np.isfinite(curves.value).all()
 
 
-def test_a_pass_has_each_window_once_and_none_crosses_a_quarter(tmp_path, monkeypatch):
+def test_a_pass_has_each_window_once_and_none_crosses_a_quarter(monkeypatch):
     monkeypatch.setattr(windows, "_SHARDS_AT_ONCE", 2)
     lengths = np.random.default_rng(0).integers(700, 1100, (12, 2))
     ramps = [
         quarter(star, number, 1e3 + np.arange(lengths[star, number]))
         for star, number in np.ndindex(12, 2)
     ]
-    write_cache(in_shards(read(pd.concat(ramps)), 4000), tmp_path / "raw")
-    segments = prepare_cache(tmp_path / "raw", tmp_path / "prepared", PrepareSettings(), None)
+    sources = pd.DataFrame({"source_id": list("0123456"), "split": "train"})
+    sample = Sample(in_shards(prepared(*ramps)[0], 4000), sources)
 
     def stream():
-        return windows.WindowStream(tmp_path / "prepared", segments, list("0123456"), 50, 1, seed=0)
+        return windows.WindowStream(sample, "train", 50, 1, seed=0)
 
     count = len(stream())
     assert count == ((lengths[:7] - 1) // 50).sum()

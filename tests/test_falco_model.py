@@ -2,31 +2,33 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import run, vectors
+from helpers import run, train, vectors
 from sklearn.metrics import classification_report, r2_score
 
 from twinlight import load, read
-from twinlight.curves.cache import write_cache
-from twinlight.falco.heads import Head
-from twinlight.falco.launch import launch, torchrun
-from twinlight.falco.network import FalcoNetwork, count_parameters
-from twinlight.falco.next_value import fit_autoregression, next_value_losses
-from twinlight.falco.paper.scores import class_scores, logg_scores
-from twinlight.falco.prepare import prepare_cache
-from twinlight.falco.pretrain import NextValueTask, learning_rate, pretrain
-from twinlight.falco.settings import (
-    FalcoModelSettings,
+from twinlight.core.files import write_json
+from twinlight.curves.cache import Shards, write_cache
+from twinlight.models.falco.encoder import FalcoEncoder
+from twinlight.models.falco.network import FalcoNetwork, count_parameters
+from twinlight.models.falco.settings import (
+    FalcoSettings,
     GptSettings,
     PrepareSettings,
     PretrainSettings,
 )
-from twinlight.falco.stars import assign_roles
-from twinlight.falco.task_settings import HeadSettings
-from twinlight.files import write_json
+from twinlight.models.falco.task import NextValueTask, learning_rate
+from twinlight.models.launch import launch, torchrun
+from twinlight.models.machine import Machine
+from twinlight.models.training import loop
+from twinlight.models.workers import Workers
+from twinlight.papers.falco.downstream import pretraining_split
+from twinlight.papers.falco.heads import Table6Head
+from twinlight.papers.falco.next_value import fit_autoregression, next_value_losses
+from twinlight.papers.falco.scores import class_scores, logg_scores
+from twinlight.papers.falco.settings import HeadSettings
+from twinlight.papers.falco.stars import assign_roles
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
-from twinlight.training import loop
-from twinlight.training.hardware import Workers
 
 
 def settings(**train):
@@ -37,9 +39,7 @@ def settings(**train):
         "warmup_steps": 0,
         "learning_rate": 1e-3,
     } | train
-    return FalcoModelSettings(
-        network={"size": "tiny", "window": 50, "coding": "steps"}, train=train
-    )
+    return FalcoSettings(network={"size": "tiny", "window": 50, "coding": "steps"}, train=train)
 
 
 @pytest.fixture(scope="module")
@@ -47,13 +47,17 @@ def field(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kepler")
     raw, labels, flares = next(simulate_kepler(SimulateKeplerSettings(stars=70, cadences=800)))
     write_cache([raw], folder / "raw")
-    segments = prepare_cache(folder / "raw", folder / "prepared", PrepareSettings(), None)
-    return raw, (folder / "prepared", segments, assign_roles(segments, labels, flares, 0))
+    segments = FalcoEncoder.clean_survey(folder / "raw", folder / "prepared", PrepareSettings())
+    return raw, (Shards(folder / "prepared"), assign_roles(segments, labels, flares, 0))
+
+
+def pretrain(prepared, stars, **machine):
+    return train(prepared, pretraining_split(stars), settings(), **machine)
 
 
 @pytest.fixture(scope="module")
 def falco(field):
-    return pretrain(*field[1], settings(), {"name": "tiny"})[0]
+    return pretrain(*field[1])
 
 
 @pytest.mark.parametrize(
@@ -116,9 +120,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(field, falco, tmp_path, 
 
     monkeypatch.setattr(NextValueTask, "backward", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        pretrain(*field[1], settings(), {}, tmp_path)
-    resumed, history = pretrain(*field[1], settings(), {}, tmp_path)
-    assert (seen[7:], list(history["step"])) == ([6, 7], [4, 8])
+        pretrain(*field[1], checkpoint=tmp_path / "state")
+    resumed = pretrain(*field[1], checkpoint=tmp_path / "state")
+    assert (seen[7:], list(resumed.history["step"])) == ([6, 7], [4, 8])
     torch.testing.assert_close(
         resumed.network.state_dict(), falco.network.state_dict(), atol=0, rtol=0
     )
@@ -126,24 +130,24 @@ def test_an_interrupted_run_resumes_to_the_same_weights(field, falco, tmp_path, 
 
 KILLED_AT_STEP_5 = """
 import os, sys
-from twinlight.falco import launch, pretrain
-from twinlight.files import read_json
-from twinlight.training import loop
+from twinlight.models import launch
+from twinlight.models.falco import task as pretrain
+from twinlight.core.files import read_json
+from twinlight.models.training import loop
 loop.CHECKPOINT_SECONDS = loop._WORK_PER_SAVE = 0
 backward = pretrain.NextValueTask.backward
 pretrain.NextValueTask.backward = lambda task, n: os._exit(1) if n == 5 else backward(task, n)
-launch.run_job(read_json(sys.argv[1]))
+launch.run_order(read_json(sys.argv[1]))
 """
 
 
 def test_two_ranks_match_one_and_resume(field, falco, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    prepared, segments, stars = field[1]
-    segments.to_parquet(tmp_path / "segments")
-    stars.to_parquet(tmp_path / "stars")
-    job = {name: str(tmp_path / name) for name in ("segments", "stars", "checkpoints", "folder")}
-    job |= {"prepared": str(prepared), "settings": settings().model_dump(), "threads": 1}
-    job |= {"dataset": {"name": "tiny"}, "device": "cpu"}
+    prepared, stars = field[1]
+    pretraining_split(stars).to_parquet(tmp_path / "sources")
+    job = {name: str(tmp_path / name) for name in ("sources", "folder")}
+    job |= {"recipe": "falco", "clean": str(prepared.folder), "settings": settings().model_dump()}
+    job["machine"] = {"threads": 1, "device": "cpu", "checkpoint": str(tmp_path / "state")}
     write_json(job, tmp_path / "job.json")
     (tmp_path / "dies.py").write_text(KILLED_AT_STEP_5)
     run("python", *torchrun(2), "dies.py", "job.json", cwd=tmp_path, ok=False)
@@ -156,10 +160,8 @@ def test_two_ranks_match_one_and_resume(field, falco, tmp_path, monkeypatch, cap
 
 
 def test_task_stars_leave_the_model_alone(field, falco):
-    prepared, segments, stars = field[1]
-    alone, _ = pretrain(
-        prepared, segments, stars[~stars["role"].str.startswith("task")], settings(), {}
-    )
+    prepared, stars = field[1]
+    alone = pretrain(prepared, stars[~stars["role"].str.startswith("task")])
     torch.testing.assert_close(
         alone.network.state_dict(), falco.network.state_dict(), atol=0, rtol=0
     )
@@ -189,7 +191,7 @@ def test_the_autoregression_finds_the_best_linear_forecast():
 
 def test_only_measured_cadences_after_measured_ones_are_scored(field, falco):
     raw, inputs = field
-    losses = next_value_losses(falco, *inputs, threads=1).set_index("source_id")
+    losses = next_value_losses(falco, *inputs, Machine(1)).set_index("source_id")
     star, cadences, loss = losses.index[0], 0, 0.0
     for index in np.flatnonzero(raw.source_id == star):
         flux = pd.Series(raw.points(index)[1], dtype=float)
@@ -212,7 +214,7 @@ def test_a_heads_folds_keep_each_star_whole():
     rows = pd.DataFrame(
         {"source_id": np.repeat(np.arange(60), 4), "true": np.repeat(list("ab" * 30), 4)}
     )
-    predicted = Head("class", "forest", HeadSettings()).cross_validate(points, rows, 0.001)
+    predicted = Table6Head("class", "forest", HeadSettings()).cross_validate(points, rows, 0.001)
     assert len(predicted) == 60 and (predicted["true"] == predicted["predicted"]).mean() < 0.75
 
 
@@ -225,7 +227,7 @@ def test_the_search_finds_the_penalty_that_lets_a_head_learn():
             "role": ["task_train"] * 120 + ["task_test"] * 30,
         }
     )
-    predicted = Head("logg", "mlp", HeadSettings(penalties=[1e5, 0.001], folds=2)).test(
+    predicted = Table6Head("logg", "mlp", HeadSettings(penalties=[1e5, 0.001], folds=2)).test(
         points, rows
     )
     assert (
@@ -241,7 +243,7 @@ def test_the_flare_head_finds_a_rare_class():
     points[true, 0] += 6
     roles = ["task_train"] * 1200 + ["task_test"] * 300
     rows = pd.DataFrame({"source_id": np.arange(1500) // 30, "true": true, "role": roles})
-    found = Head("flare", "mlp", HeadSettings(penalties=[0.001], max_iterations=20)).test(
+    found = Table6Head("flare", "mlp", HeadSettings(penalties=[0.001], max_iterations=20)).test(
         points, rows
     )
     assert (found["predicted"][found["true"]] > 0.5).mean() > 0.7

@@ -19,7 +19,7 @@ from twinlight import TwinlightError, inspect, read
 from twinlight.curves import formats
 from twinlight.curves.bands import stitched
 from twinlight.curves.container import concatenated
-from twinlight.curves.read import Reading
+from twinlight.io.read import Reading
 
 GAIA_ID = "5284240582308398081"
 TIME, MAG, ERROR = [58000.25, 58001.5, 58002.75], [15.5, 16.25, 15.75], [0.02, 0.03, 0.04]

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from helpers import train
+from twinlight.splithalf.train import train
 
 from twinlight import TwinlightError
-from twinlight.curves import formats
+from twinlight.analysis import probes
+from twinlight.analysis.settings import ProbeSettings
 from twinlight.curves.container import Curves, offsets_of
-from twinlight.curves.settings import PreprocessSettings
 from twinlight.curves.shelf import Shelf, empty_shelf
-from twinlight.curves.surveys import CURVE_LAYOUT
-from twinlight.evaluation import probes
-from twinlight.evaluation.settings import ProbeSettings
-from twinlight.splithalf.settings import ModelSettings
-from twinlight.splithalf.train import train
+from twinlight.io import formats
+from twinlight.io.surveys import CURVE_LAYOUT
+from twinlight.models.families import FAMILIES
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -63,13 +63,13 @@ class Survey:
 
 @pytest.mark.parametrize("recipe", ["paper", "best"])
 def test_training_does_not_hold_the_survey(recipe):
-    settings = ModelSettings(recipe=recipe, train={"epochs": 0})
+    settings = FAMILIES[recipe].settings_type(train={"epochs": 0})
 
     def peak_bytes(shards):
         split = ["train", "validation"] * 5 + ["test"] * 10 * (shards - 1)
-        labels = pd.DataFrame({"source_id": range(10 * shards), "split": split, "class": ""})
+        labels = pd.DataFrame({"source_id": np.arange(10 * shards), "split": split, "class": ""})
         tracemalloc.start()
-        train(Survey(shards), labels, settings, PreprocessSettings(), {}, threads=1)
+        train(Survey(shards), labels, settings, threads=1)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
@@ -87,7 +87,7 @@ def test_probes_thin_the_large_classes_score_every_source_and_say_so(monkeypatch
     probe = Mock(wraps=probes.make_probe("svm", ProbeSettings()))
     monkeypatch.setattr(probes, "make_probe", lambda *_: probe)
     found = probes.predict_test_split(
-        vectors, labels, ProbeSettings(max_sources=100), jobs=[("svm", "class")]
+        vectors, labels, ProbeSettings(max_sources=100), trials=[("svm", "class")]
     )
     assert pd.Series(probe.fit.call_args.args[1]).value_counts().to_dict() == {
         "common": 70,

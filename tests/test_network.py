@@ -3,12 +3,12 @@ import pytest
 import torch
 from stock import StockNetwork
 
-from twinlight.splithalf.attention import attend_compiled, attend_each, attend_jagged
-from twinlight.splithalf.dropout import Dropout
-from twinlight.splithalf.loss import split_half_loss, vicreg_terms
-from twinlight.splithalf.network import SplitHalfNetwork
-from twinlight.splithalf.settings import LossSettings, NetworkSettings
-from twinlight.splithalf.views import Views
+from twinlight.models.splithalf.attention import attend_compiled, attend_each, attend_jagged
+from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.splithalf.loss import split_half_loss, vicreg_terms
+from twinlight.models.splithalf.network import SplitHalfNetwork
+from twinlight.models.splithalf.settings import LossSettings, NetworkSettings
+from twinlight.models.splithalf.views import Views
 
 LENGTHS = [5, 40, 17, 33, 8, 64]
 

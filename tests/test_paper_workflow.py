@@ -9,9 +9,8 @@ from helpers import Checkout, read_cache, vectors
 from matplotlib.image import imread
 
 from twinlight import load
-from twinlight.falco.paper import items as falco
-from twinlight.paper.items import FIGURES, OPTIONAL, TABLES
-from twinlight.pipeline.variants import ABLATIONS
+from twinlight.papers.splithalf.variants import ABLATIONS
+from twinlight.papers.target import targets
 
 TINY = {
     "datasets.simulated.simulate": {"sources": 170, "median_points": 220},
@@ -29,6 +28,10 @@ TINY = {
 }
 
 
+def made(kind):
+    return [name for name, target in targets().items() if target.kind == kind and target.in_all]
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = Checkout(tmp_path_factory.mktemp("paper"), TINY)
@@ -38,20 +41,20 @@ def project(tmp_path_factory):
 
 
 def test_everything_is_built_and_says_that_it_is_simulated(project):
-    falco_tables = (f"falco/{name}" for name in (*falco.TABLES, "logg", "comparison"))
-    for name in {*TABLES, "table2", "comparison", *falco_tables} - set(OPTIONAL):
+    for name in (*made("table"), "comparison", "falco/comparison", "falco/logg"):
         assert (
             pd.read_csv(project.results / f"{name}.csv")["dataset"].str.contains("simulated").all()
         )
-    for name in (*FIGURES, *(f"falco/{name}" for name in falco.FIGURES)):
+    for name in made("figure"):
         assert imread(project.results / f"{name}.png").std() > 0.02
         assert (project.results / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert (project.results / "model/classifier.safetensors").exists()
     assert project.planned("all") == {}
 
 
 def test_the_report_is_whole_and_self_contained(project):
     page = (project.results / "report.html").read_text()
-    assert page.count("<img") == len(FIGURES) + len(falco.FIGURES) and "Left out" not in page
+    assert page.count("<img") == len(made("figure")) and "Left out" not in page
     assert not re.findall(r'(?:src|href)="(?!data:|#)', page)
 
 
@@ -72,7 +75,7 @@ def test_identical_variants_train_once_and_others_share_periodograms(project):
     trained = {path.name for path in (project.results / "simulated/models").iterdir()}
     swept = {"size-8", "grid-1000", "band-g", "band-i", "curve-only", "periodogram-only"}
     assert trained == {"main", "untrained", *swept}
-    assert len(list(project.results.glob("simulated/periodograms/*"))) == 1
+    assert len(list(project.results.glob("simulated/periodograms/binned/*"))) == 1
     assert project.planned("results/ablation.csv")["train_model"] == len(ABLATIONS)
 
 
@@ -95,15 +98,16 @@ def test_falco_gives_every_star_a_logg_and_saves_a_model_that_embeds_raw_quarter
 def test_the_two_models_do_not_retrain_each_other(project):
     planned = project.planned("all", changes={"falco.flare_threshold": 0.2})
     assert not {"find_flares", "pretrain_falco", "train_model"} & set(planned)
-    assert planned["make_falco_table"] == planned["draw_falco_figure"] == 1
-    planned = project.planned_after_editing("src/twinlight/falco/network.py", "all")
+    assert planned["make_table"] == planned["draw_figure"] == 1
+    planned = project.planned_after_editing("src/twinlight/models/falco/network.py", "all")
     assert planned["pretrain_falco"] == 3 and "train_model" not in planned
 
 
 def test_a_colour_redraws_figures_only(project):
-    redrawn = {"draw_figure", "draw_falco_figure", "write_report", "publish_result", "all"}
-    assert set(project.planned("all", changes={"figures.colours": {"EA": "#000000"}})) == redrawn
-    assert set(project.planned_after_editing("src/twinlight/figures/style.py", "all")) == redrawn
+    redrawn = {"draw_figure", "write_report", "publish_results", "all"}
+    planned = project.planned("all", changes={"figures.colours": {"EA": "#000000"}})
+    assert set(planned) == redrawn and planned["draw_figure"] == 5
+    assert set(project.planned_after_editing("src/twinlight/papers/style.py", "all")) == redrawn
 
 
 def test_an_unsupported_target_says_why_and_is_left_out_of_all(survey, tmp_path):

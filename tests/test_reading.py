@@ -1,12 +1,16 @@
+import gzip
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from helpers import in_shards, read_cache
 
 from twinlight import TwinlightError, read
 from twinlight.curves.cache import shard_paths, write_cache
-from twinlight.curves.labels import match_labels, read_labels
-from twinlight.tables import write_csv
+from twinlight.io.labels import labels_for, match_labels, read_labels
+from twinlight.io.writing import write_csv
 
 CLEAN = """source_id,band,time,mag,mag_err
 007,r,58000.25,15.5,0.02
@@ -120,6 +124,45 @@ def test_labels_are_tidied_and_matched(file, caplog):
     assert list(labels["class"]) == ["", "RRab", "RRab", ""]
     assert list(labels["split"]) == ["", "validation", "train", ""]
     assert "1 of the 4 sources in f have no light curve, such as 9" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("rows", "ids", "classes"),
+    [
+        ("a,?|b,None|c,unknown|d,Unclassified|e,EA", "a b c d e", ["", "", "", "", "EA"]),
+        ("a,1|b,1.0|c,2.00|d,1.5", "a b c d", ["1", "1", "2", "1.5"]),
+        ("1001.0,EA|007.0,RRc|752.01,LPV", "1001 007 7 752.01", ["EA", "RRc", "", "LPV"]),
+        ("1001,EA", "1001.0 1002.0", ["EA", ""]),
+        ("a,|a,EA|b,RRc|b,?|7,|7.0,LPV", "a b 7", ["EA", "RRc", "LPV"]),
+    ],
+)
+def test_labels_as_people_write_them(file, rows, ids, classes):
+    path = file("source_id,class\n" + rows.replace("|", "\n") + "\n")
+    assert list(labels_for(pd.Index(ids.split()), path)["class"]) == classes
+
+
+def test_arrays_are_a_curve():
+    time, mag = np.arange(60.0), np.linspace(14, 15, 60)
+    expected = read(pd.DataFrame({"time": time, "mag": mag, "mag_err": 0.1})).to_frame()
+    for given in ((time, mag, np.full(60, 0.1)), {"time": time, "mag": mag, "err": 0.1}):
+        pd.testing.assert_frame_equal(read(given).to_frame(), expected)
+    with pytest.raises(TwinlightError, match="equally long"):
+        read((time, mag[1:]))
+
+
+def test_a_small_file_that_unpacks_to_gigabytes_is_refused_by_name(tmp_path):
+    (tmp_path / "rows.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2_500_000) * 200)
+    rows = pa.table({"time": np.ones(10**6), "mag": np.ones(10**6)})
+    with pq.ParquetWriter(tmp_path / "rows.parquet", rows.schema) as writer:
+        for _ in range(50):
+            writer.write_table(rows)
+    long = pa.DictionaryArray.from_arrays(np.zeros(10**5, np.int32), ["1" * 10**5])
+    table = pa.table({"time": long, "mag": np.random.default_rng(0).random(10**5)})
+    pq.write_table(table, tmp_path / "text.parquet", store_schema=False)
+    for path in tmp_path.iterdir():
+        assert path.stat().st_size < 3e6
+        with pytest.raises(TwinlightError, match=f"{path.name} unpacks to more than 100 times"):
+            read(path)
 
 
 @pytest.mark.parametrize(

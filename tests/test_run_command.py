@@ -23,7 +23,7 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(folder, tmp_path):
     run("python", "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     env = {"PYTHONPATH": str(tmp_path / "site")}
-    where = "from twinlight.pipeline.project import PROJECT; print(PROJECT)"
+    where = "from twinlight.core.project import PROJECT; print(PROJECT)"
     assert str(tmp_path / "site") in run("python", "-c", where, env=env, cwd=folder)
 
     command = "twinlight run curves.parquet --out out --set train.epochs=1 --set recipe=paper"

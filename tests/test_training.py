@@ -5,28 +5,27 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import TINY_MODEL, in_shards
+from helpers import TINY_MODEL, in_shards, train
+from twinlight.splithalf.train import train
 
 from twinlight import TwinlightError, binned_periodogram
-from twinlight.curves.settings import PreprocessSettings
-from twinlight.pipeline.config import merged
-from twinlight.pipeline.variants import ABLATIONS
-from twinlight.splithalf import task as task_module
-from twinlight.splithalf import views
-from twinlight.splithalf.dropout import Dropout
-from twinlight.splithalf.loss import split_half_loss
-from twinlight.splithalf.network import SplitHalfNetwork
-from twinlight.splithalf.settings import ModelSettings, NetworkSettings
-from twinlight.splithalf.task import SplitHalfTask, sampling_weights
-from twinlight.splithalf.train import Sharing, train
-from twinlight.splithalf.views import Viewer, global_scale, split_halves
-from twinlight.training import loop
-from twinlight.training.hardware import workers
-from twinlight.training.settings import TrainSettings
+from twinlight.core.settings import merged
+from twinlight.models.machine import Machine
+from twinlight.models.splithalf import task as task_module
+from twinlight.models.splithalf import views
+from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.splithalf.loss import split_half_loss
+from twinlight.models.splithalf.network import SplitHalfNetwork
+from twinlight.models.splithalf.settings import NetworkSettings, SplitHalfSettings, TrainSettings
+from twinlight.models.splithalf.task import SplitHalfTask, plateau_regimen, sampling_weights
+from twinlight.models.splithalf.views import Viewer, global_scale, split_halves
+from twinlight.models.training import loop
+from twinlight.models.workers import workers
+from twinlight.papers.splithalf.variants import ABLATIONS
 
 
 def fit(curves, labels, **options):
-    return train(curves, labels, TINY_MODEL, PreprocessSettings(), {}, **options)
+    return train(curves, labels, TINY_MODEL, **options)
 
 
 def assert_same_weights(first, second):
@@ -62,7 +61,7 @@ def test_both_standardisations(training_set):
     np.testing.assert_allclose(shared.tokens[:, 1], (mag - np.median(mag)) / 2)
     power = binned_periodogram(time, mag, mag_err)
     np.testing.assert_allclose(shared.periodograms[0], power / np.median(power) - 1, atol=1e-5)
-    own = Viewer(curves, ModelSettings(views={"standardisation": "per_sample"}), 2.0).whole([0])
+    own = Viewer(curves, SplitHalfSettings(views={"standardisation": "per_sample"}), 2.0).whole([0])
     assert np.median(np.abs(own.tokens[:, 1])) == pytest.approx(1)
     expected = np.percentile(np.abs(mag - np.median(mag)), 99)
     assert global_scale(curves, [0], 99) == pytest.approx(expected)
@@ -80,9 +79,9 @@ def test_the_sampler_gives_table_1s_balanced_fractions():
 def test_gradients_by_pieces_equal_the_whole_batchs(training_set, monkeypatch, held_tokens):
     monkeypatch.setitem(task_module.PIECE_TOKENS, "cpu", 1000)
     monkeypatch.setattr(task_module, "_HELD_TOKENS", held_tokens)
-    settings = ModelSettings(network={"dropout": 0})
+    settings = SplitHalfSettings(network={"dropout": 0})
     network, viewer = SplitHalfNetwork(settings.network), Viewer(training_set[0], settings, 1.0)
-    with workers("cpu", 2) as pool:
+    with workers(Machine(2, "cpu")) as pool:
         task = SplitHalfTask(network, viewer, np.arange(16), np.full(16, ""), None, pool)
         batch = task.batches(1)[0]
         task.backward(batch)
@@ -98,9 +97,9 @@ def test_test_sources_and_the_thread_count_leave_the_weights_alone(training_set,
     is_test = np.repeat(np.isin(curves.source_id, held_out), curves.lengths)
     assert is_test.any()
     spoiled = replace(curves, value=np.where(is_test, curves.value * 2, curves.value))
-    other, _ = fit(spoiled, labels, threads=1)
+    other = fit(spoiled, labels, threads=1)
     assert_same_weights(other, model)
-    assert other.scale_mag == model.scale_mag
+    assert other.learned == model.learned != {}
 
 
 @pytest.mark.parametrize("fatal_step", [(1, 2), (2, 0), (2, 1)])
@@ -119,31 +118,31 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
 
     monkeypatch.setattr(SplitHalfTask, "backward", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        fit(*training_set, checkpoints=tmp_path)
-    resumed, history = fit(*training_set, checkpoints=tmp_path)
+        fit(*training_set, checkpoint=tmp_path / "state")
+    resumed = fit(*training_set, checkpoint=tmp_path / "state")
     assert_same_weights(resumed, model)
     assert len(seen) == len(set(seen)) + 1
-    assert list(history["epoch"]) == [1, 2]
+    assert list(resumed.history["epoch"]) == [1, 2]
 
 
 @pytest.mark.parametrize(("cap_gb", "recomputes"), [(1, False), (2e-4, True)])
 def test_shared_periodograms_change_nothing_and_obey_their_cap(
     training_set, model, tmp_path, monkeypatch, cap_gb, recomputes
 ):
-    sharing = Sharing(tmp_path, cap_gb)
+    sharing = {"arrays": tmp_path, "periodogram_gb": cap_gb}
     other = TINY_MODEL.model_copy(update={"network": NetworkSettings(embedding_size=8)})
-    train(*training_set, other, PreprocessSettings(), {}, sharing=sharing)
-    assert 0 < sum(file.stat().st_size for file in tmp_path.glob("*/*")) < cap_gb * 1.01e9
+    train(*training_set, other, **sharing)
+    assert 0 < sum(file.stat().st_size for file in tmp_path.glob("*/*/*")) < cap_gb * 1.01e9
     monkeypatch.setattr(views, "many_bin_maxima", computed := Mock(wraps=views.many_bin_maxima))
-    assert_same_weights(fit(*training_set, sharing=sharing)[0], model)
+    assert_same_weights(fit(*training_set, **sharing), model)
     assert computed.called == recomputes
 
 
 @pytest.mark.parametrize("name", ABLATIONS)
 def test_each_of_appendix_as_alternatives_trains_differently(training_set, model, name):
-    settings = ModelSettings(**merged(TINY_MODEL.model_dump(), ABLATIONS[name]))
-    other, history = train(*training_set, settings, PreprocessSettings(), {})
-    assert history["train_loss"].is_monotonic_decreasing
+    settings = SplitHalfSettings(**merged(TINY_MODEL.model_dump(), ABLATIONS[name]))
+    other = train(*training_set, settings)
+    assert other.history["train_loss"].is_monotonic_decreasing
     assert not torch.equal(other.network.curve.frequency, model.network.curve.frequency)
 
 
@@ -152,14 +151,14 @@ def test_shards_give_the_weights_that_the_whole_does(request, names):
     (curves, labels), whole = map(request.getfixturevalue, names)
     shards = [curves.select(np.array([], int)), *in_shards(curves, 3000)]
     assert len(shards) > 4
-    sharded, _ = train(shards, labels, whole.settings, PreprocessSettings(), {})
+    sharded = train(shards, labels, whole.settings)
     assert_same_weights(sharded, whole)
-    assert (sharded.bands, sharded.scale_mag) == (whole.bands, whole.scale_mag)
+    assert (sharded.bands, sharded.learned) == (whole.bands, whole.learned)
 
 
 def test_training_needs_no_labels_but_does_need_sources(training_set):
     curves, labels = training_set
-    _, history = fit(curves, labels.assign(**{"class": ""}))
+    history = fit(curves, labels.assign(**{"class": ""})).history
     assert history["train_loss"].is_monotonic_decreasing
     with pytest.raises(TwinlightError, match="at least 2 training and 2 validation"):
         fit(curves, labels.assign(split="train"))
@@ -170,6 +169,9 @@ class Scripted:
 
     def __init__(self, losses):
         self.network, self.losses, self.weights = torch.nn.Linear(1, 1, bias=False), losses, []
+
+    def regimen(self):
+        return plateau_regimen(TrainSettings(learning_rate=1))
 
     def batches(self, epoch):
         return [None]
@@ -185,6 +187,6 @@ class Scripted:
 
 def test_plateau_schedule_early_stopping_and_best_epoch():
     task = Scripted([5, 4, 4, 6, 5, 3, *[3.5] * 14])
-    history = loop.fit(task, loop.plateau_regimen(TrainSettings(learning_rate=1)))
-    assert [row["learning_rate"] for row in history] == [1] * 5 + [0.5] * 4 + [0.25] * 3
+    history = loop.optimise(task)
+    assert list(history["learning_rate"]) == [1] * 5 + [0.5] * 4 + [0.25] * 3
     assert task.network.weight.item() == task.weights[5] != task.weights[-1]

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from helpers import TINY_CONFIG, Checkout
 
-from twinlight.parallel import usable_cores
+from twinlight.core.parallel import usable_cores
 
 TABLE = "results/table2.csv"
-EVALUATION = {"probe_embeddings", "publish_result"}
-FROM_TRAINING = EVALUATION | {"train_model", "embed_curves"}
+EVALUATION = {"probe_embeddings", "make_table", "publish_results"}
+FROM_TRAINING = EVALUATION | {"train_model", "finish_model", "embed_curves"}
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +69,11 @@ def test_a_setting_reruns_only_what_depends_on_it(project, changes, rules):
 @pytest.mark.parametrize(
     ("file", "rules"),
     [
-        ("splithalf/network.py", FROM_TRAINING),
-        ("lanes.py", FROM_TRAINING),
-        ("evaluation/probes.py", EVALUATION),
+        ("models/splithalf/network.py", FROM_TRAINING),
+        ("core/lanes.py", FROM_TRAINING),
+        ("analysis/probes.py", EVALUATION),
         ("cli/main.py", set()),
+        ("models/folded/network.py", set()),
     ],
 )
 def test_an_edit_reruns_only_what_uses_that_code(project, file, rules):
@@ -90,7 +91,7 @@ def test_going_to_another_dataset_and_back_retrains_nothing(project):
     other = {"dataset": "other", "datasets.other.simulate": {"sources": 100, "median_points": 100}}
     project.snakemake(TABLE, changes=other)
     assert "other (simulated)" in (project.folder / TABLE).read_text()
-    assert project.planned(TABLE) == {"publish_result": 1}
+    assert project.planned(TABLE) == {"publish_results": 1}
     project.snakemake(TABLE)
     assert (project.folder / TABLE).read_text() == before
 
@@ -99,12 +100,13 @@ def test_a_killed_run_resumes_to_the_same_model(tmp_path):
     project, changes = Checkout(tmp_path, TINY_CONFIG), {"train.epochs": 12}
     weights = tmp_path / "results/simulated/models/main/weights.safetensors"
     process = project.start(str(weights.relative_to(tmp_path)), changes=changes)
-    while not list(weights.parent.glob("checkpoints/*/[!.]*")):
+    while not list(tmp_path.glob("results/store/checkpoints/[!.]*")):
         assert process.poll() is None
         time.sleep(0.02)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     assert "Resuming epoch" in project.snakemake("model", changes=changes)
     resumed = weights.read_bytes()
-    assert "Resuming" not in project.snakemake("model", "-R", "train_model", changes=changes)
+    forced = project.snakemake("model", "-R", "train_model", changes=changes)
+    assert "Resuming" not in forced and "Epoch 1/12" in forced
     assert weights.read_bytes() == resumed

@@ -4,6 +4,5 @@ rerun-incomplete: true
 nolock: true
 # The default scheduler starts a solver for every choice, to no gain on a few dozen jobs.
 scheduler: greedy
-# Without `code`, which goes by a script's date and would retrain after every reinstall. Each rule's
-# params hold a digest of its script and of the library code that it uses.
-rerun-triggers: [mtime, params, input]
+# The Snakefile itself says what is out of date, from contents, settings and code.
+rerun-triggers: [mtime]

@@ -8,9 +8,9 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from twinlight.app.explorer import Answer, Explorer
-from twinlight.curves.inspection import inspect
-from twinlight.errors import TwinlightError
+from twinlight.api.explorer import Answer, Explorer
+from twinlight.core.errors import TwinlightError
+from twinlight.io.inspection import inspect
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 

@@ -1,6 +1,5 @@
 """The page and its JSON API."""
 
-import gzip
 import zlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -15,9 +14,10 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from twinlight.app.explorer import Answer, Explorer
-from twinlight.errors import TwinlightError
-from twinlight.tables import csv_text
+from twinlight.api.explorer import Answer, Explorer
+from twinlight.core.errors import TwinlightError
+from twinlight.io.limits import unpacks_past
+from twinlight.io.writing import csv_text
 
 MOST_BYTES = 200_000_000
 _TOO_LARGE = f"The limit on an upload is {MOST_BYTES // 10**6} MB. Use twinlight embed or classify."
@@ -34,8 +34,8 @@ def _refusal(message: str, status: int) -> JSONResponse:
 
 def _unpacks_too_far(path: Path) -> bool:
     # Anything that is not whole gzip is the reader's to judge.
-    with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
-        return file.seek(MOST_BYTES + 1) > MOST_BYTES
+    with suppress(OSError, EOFError, zlib.error):
+        return unpacks_past(path, MOST_BYTES)
     return False
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from twinlight.archives.service import Service
 from twinlight.archives.settings import ArchiveSettings, LabelTable, ServiceSettings
-from twinlight.files import AnyPath
+from twinlight.core.files import AnyPath
 
 _NAMES = {
     "alerce": "ALeRCE",
@@ -34,5 +34,5 @@ class Archives:
 
 
 def archives_of(config: Mapping[str, Any]) -> Archives:
-    """From a job's config. Patience, caps and routes are not params, as they change no result."""
+    """From a job's `site`. Patience, caps and routes are in no key, as they change no result."""
     return Archives(ArchiveSettings(**config["archives"]), config["cache_dir"])

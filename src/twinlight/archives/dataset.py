@@ -20,20 +20,16 @@ from twinlight.archives.targets import (
     read_ztf_targets,
 )
 from twinlight.archives.ztf import download_ztf
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import read_json
 from twinlight.curves.container import Curves
-from twinlight.curves.labels import complete
-from twinlight.errors import TwinlightError
-from twinlight.files import read_json
+from twinlight.io.labels import complete
 
-Origin = ZtfSettings | KeplerSettings
+type Origin = ZtfSettings | KeplerSettings
 # Megabytes sent and kept: for a ZTF source in three bands, and for a quarter of a Kepler star.
 _ZTF_MB, _KEPLER_MB = (0.4, 0.07), (0.47, 0.12)
 
 log = logging.getLogger(__name__)
-
-
-def origin_from(settings: dict[str, Any]) -> Origin:
-    return KeplerSettings(**settings) if "quarters" in settings else ZtfSettings(**settings)
 
 
 def plan(
@@ -82,7 +78,7 @@ def download(
     targets: pd.DataFrame, shard: int, origin: Origin, archives: Archives
 ) -> tuple[Curves, dict[str, Any]]:
     """One shard's curves, with the queries behind them and each source's oids."""
-    started, own = time.monotonic(), targets[targets["shard"] == shard]
+    started, own = time.time(), targets[targets["shard"] == shard]
     oids = {}
     if isinstance(origin, KeplerSettings):
         mast = Mast(archives.service("mast"))
@@ -93,16 +89,21 @@ def download(
         oids, ledgers = dict(zip(own["source_id"], used, strict=True)), [irsa.objects, irsa.epochs]
     log.info("Shard %d: %d of %d sources have data.", shard, len(set(curves.source_id)), len(own))
     queries = [ledger.record() for ledger in ledgers]
-    return curves, {"queries": queries, "oids": oids, "seconds": time.monotonic() - started}
+    return curves, {
+        "queries": queries,
+        "oids": oids,
+        "seconds": time.time() - started,
+        "finished": time.time(),
+    }
 
 
-def log_time_left(folder: Path, plan_file: Path, shards: int) -> None:
-    """An estimate from the last few shards that were finished under the present plan."""
+def log_time_left(folder: Path, plan_file: Path, shards: int, seconds: float) -> None:
+    """An estimate from this shard's `seconds`, and from those last finished under this plan."""
     written = sorted((path.stat().st_mtime, path) for path in folder.glob("[!.]*.json"))
-    done = [path for when, path in written if when >= plan_file.stat().st_mtime]
-    pace = np.mean([read_json(path)["seconds"] for path in done[-5:]] or [0])
-    left = timedelta(seconds=round(pace * max(shards - len(done), 0)))
-    log.info("%d of %d shards are done; about %s to go.", len(done), shards, left)
+    earlier = [path for when, path in written if when >= plan_file.stat().st_mtime]
+    pace = np.mean([seconds, *(read_json(path)["seconds"] for path in earlier[-4:])])
+    left = timedelta(seconds=round(pace * max(shards - len(earlier) - 1, 0)))
+    log.info("%d of %d shards are done; about %s to go.", len(earlier) + 1, shards, left)
 
 
 def outcomes(targets: pd.DataFrame, with_data: pd.Index, oids: dict[str, str]) -> pd.DataFrame:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from tempfile import TemporaryDirectory
 
 from twinlight.archives.alerce import Alerce
 from twinlight.archives.connect import Archives
 from twinlight.archives.irsa import Irsa
 from twinlight.archives.label_tables import ask_vizier, pick_columns
 from twinlight.archives.mast import Mast
-from twinlight.archives.settings import LabelTable, ZtfSettings
+from twinlight.archives.settings import ArchiveSettings, LabelTable, Patience, ZtfSettings
 from twinlight.archives.simbad import Simbad
 from twinlight.archives.sky import position_key
 from twinlight.archives.supernovae import parse_supernovae
-from twinlight.errors import TwinlightError
+from twinlight.core.errors import TwinlightError
+from twinlight.core.parallel import thread_map
 
 # An RR Lyrae star with two oids in each of g and r, the Cepheid delta Cephei, and Kepler-90.
 ZTF_STAR, ZTF_OIDS = position_key(93.2053317, 15.1116995), ("1558207100004659", "1558107100002704")
@@ -92,3 +94,26 @@ def _label_checks(archives: Archives) -> Iterator[Check]:
                 else f"{name} is there"
             )
             yield claim, partial(check, name, table)
+
+
+def _examine(service: tuple[str, list[Check]]) -> list[str]:
+    name, lines = service[0], []
+    for assumption, check in service[1]:
+        try:
+            check()
+            lines.append(f"ok    {name}: {assumption}")
+        except TwinlightError as error:
+            lines.append(f"FAIL  {name}: {assumption}\n      {error}")
+    return lines
+
+
+def examine(settings: ArchiveSettings, ztf: ZtfSettings) -> list[str]:
+    """A line for each assumption, which starts with `ok` or `FAIL`."""
+    once = Patience(attempts=1, read_seconds=120)
+    with TemporaryDirectory() as empty_cache:  # an answer from the cache would prove nothing
+        services = checks(
+            Archives(settings.model_copy(update={"patience": once}), empty_cache), ztf
+        )
+        return [
+            line for own in thread_map(_examine, services.items(), len(services)) for line in own
+        ]

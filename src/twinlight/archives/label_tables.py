@@ -12,10 +12,10 @@ from twinlight.archives.ledger import Ledger
 from twinlight.archives.replies import parse_votable
 from twinlight.archives.service import BadReply, Service, excerpt
 from twinlight.archives.settings import LabelTable
-from twinlight.curves.cells import coded_text, numbers
-from twinlight.curves.columns import Layout
-from twinlight.curves.formats import read_table
-from twinlight.errors import TwinlightError
+from twinlight.core.errors import TwinlightError
+from twinlight.io.columns import Layout
+from twinlight.io.formats import read_table
+from twinlight.io.values import coded_text, numbers
 
 _TEXT_COLUMNS = ("kic", "class", "provenance")
 

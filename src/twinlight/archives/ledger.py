@@ -20,7 +20,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from twinlight.archives.service import GaveUp, Refused, Service
-from twinlight.files import read_json, require_format, write_json
+from twinlight.core.files import read_json, require_format, write_json
 
 FORMAT_VERSION = 1
 NO_DATA = pa.table({})

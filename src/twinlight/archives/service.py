@@ -17,8 +17,8 @@ from urllib3 import HTTPResponse, Retry
 from urllib3.exceptions import InvalidHeader
 
 from twinlight.archives.settings import Patience, ServiceSettings
-from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import AnyPath
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from twinlight.settings import Settings
+from twinlight.core.settings import Settings
 
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 

@@ -12,12 +12,12 @@ from twinlight.archives.label_tables import kic_numbers
 from twinlight.archives.settings import CatalogueSettings
 from twinlight.archives.sky import first_within, position_key, unit_vectors
 from twinlight.archives.supernovae import supernovae
-from twinlight.curves.cells import coded_text, numbers
-from twinlight.curves.columns import Layout
-from twinlight.curves.formats import read_table
-from twinlight.curves.labels import LABEL_NAMES, complete, tidy_labels
-from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import AnyPath
+from twinlight.io.columns import Layout
+from twinlight.io.formats import read_table
+from twinlight.io.labels import LABEL_NAMES, complete, tidy_labels
+from twinlight.io.values import coded_text, numbers
 
 _ZTF_LIST = Layout(
     LABEL_NAMES

@@ -1,31 +1,10 @@
 """`twinlight example`."""
 
-import logging
 from argparse import Namespace
 
-from twinlight.errors import TwinlightError
-from twinlight.simulate.settings import SimulateSettings
-from twinlight.simulate.survey import simulate
-from twinlight.tables import write_csv
-
-_LABELS_A_CLASS = 10
-
-log = logging.getLogger(__name__)
+from twinlight.api.example import write_example
 
 
 def main(options: Namespace) -> int:
-    folder = options.folder
-    if folder.exists():
-        raise TwinlightError(f"{folder} exists. Name a new folder.")
-    ((curves, labels),) = simulate(SimulateSettings(sources=420, bands=("g", "r")))
-    for source_id, rows in curves.to_frame().groupby("source_id"):
-        rows = rows.rename(columns={"time": "hmjd"})[["hmjd", "band", "mag", "mag_err"]]
-        write_csv(
-            rows.round({"hmjd": 5, "mag": 3, "mag_err": 3}), folder / "curves" / f"{source_id}.csv"
-        )
-    few = labels.groupby("class").head(_LABELS_A_CLASS)
-    write_csv(few[["source_id", "class"]], folder / "labels.csv")
-    log.info(
-        "Wrote %d SIMULATED light curves to %s, with labels for %d.", len(labels), folder, len(few)
-    )
+    write_example(options.folder)
     return 0

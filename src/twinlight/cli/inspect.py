@@ -3,7 +3,7 @@
 import json
 from argparse import Namespace
 
-from twinlight.curves.inspection import inspect
+from twinlight.io.inspection import inspect
 
 _LISTED = 20
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from twinlight.errors import TwinlightError
+from twinlight.core.errors import TwinlightError
 
 _SUMMARIES = {
     "inspect": "Say what is read from some files: columns, rows, and what is dropped.",
@@ -22,7 +22,8 @@ _SUMMARIES = {
     "example": "Write a folder of simulated light curves to try the other commands on.",
     "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
 }
-_TABLES = ("embed", "classify", "similar", "outliers", "audit")
+_QUERIES = ("embed", "classify", "similar", "outliers", "audit")
+_MODULES = dict.fromkeys(_QUERIES, "cli.queries") | {"serve": "app.serve"}
 
 
 def _key_value(text: str) -> tuple[str, str]:
@@ -54,23 +55,22 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in _SUMMARIES.items():
         added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(command=name, module="tables" if name in _TABLES else name)
+        added.set_defaults(command=name, module=_MODULES.get(name, f"cli.{name}"))
     named = commands.choices
 
     def add(names: Sequence[str], *flags: str, **options: Any) -> None:
         for name in names:
             named[name].add_argument(*flags, **options)
 
-    curves, searches = "light curves: files, folders or quoted patterns", _TABLES[1:]
+    curves, searches = "light curves: files, folders or quoted patterns", _QUERIES[1:]
     add(["inspect", "embed"], "curves", nargs="+", help=curves)
     add(searches, "curves", nargs="+", help=f"{curves}; or embeddings, or a run's folder")
     add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
-    add(["run"], "curves", type=Path, help="light curves: a file, a folder or a quoted pattern")
-    add(["run"], "targets", nargs="*", default=[], help="files to make, such as table2.csv")
+    add(["run"], "curves", nargs="+", help=f"{curves}; then any targets, such as table2.csv")
     add(["example"], "folder", type=Path, help="a new folder")
     add(["inspect"], "--json", action="store_true", help="print JSON")
     add(
-        [*_TABLES, "serve"],
+        [*_QUERIES, "serve"],
         "--model",
         help="a saved model's folder (default: a run's own, or else catalina, which is bundled)",
     )
@@ -90,20 +90,23 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     )
     add(["run"], "--out", type=Path, required=True, metavar="DIR", help="the folder to work in")
     add(
-        [*_TABLES, "serve"],
+        [*_QUERIES, "serve"],
         "--band",
         help="the one band to use (default: the model's, or else each source's longest)",
     )
-    for name in ("inspect", *_TABLES, "serve", "run"):
+    for name in ("inspect", *_QUERIES, "serve", "run"):
         _add_pairs(named[name], "--column", "ROLE=NAME", "name a column, such as time=epoch")
     _add_pairs(named["run"], "--set", "KEY=VALUE", "change a setting, such as train.epochs=5")
-    add([*_TABLES, "serve", "run"], "--cores", type=_positive, help="threads to use (default: all)")
+    add(
+        [*_QUERIES, "serve", "run"], "--cores", type=_positive, help="threads to use (default: all)"
+    )
     add(
         ["run"],
         "--archive",
         choices=["ztf", "kepler"],
         help="take CURVES as a list of positions, ZTF oids or KICs, and download the curves",
     )
+    add(["run"], "--reset", action="store_true", help="forget the settings of earlier runs")
     add(["run"], "--dry-run", "-n", action="store_true", help="list the jobs, and run none")
     add(["serve"], "--falco", metavar="DIR", help="a FALCO model, for Kepler files and KIC numbers")
     add(["serve"], "--port", type=int, default=8765, help="on 127.0.0.1 (default: 8765; 0: any)")
@@ -132,7 +135,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())
     try:
-        return int(import_module(f"twinlight.cli.{options.module}").main(options))
+        return int(import_module(f"twinlight.{options.module}").main(options))
     except (TwinlightError, OSError) as error:
         log.error("Error: %s", error)
         return 1

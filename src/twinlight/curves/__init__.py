@@ -1,1 +1,1 @@
-"""Reading, storing and cleaning light curves."""
+"""The container of light curves, its Parquet cache, and cleaning."""

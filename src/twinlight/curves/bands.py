@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from twinlight.core.errors import TwinlightError
 from twinlight.curves.container import Curves
-from twinlight.errors import TwinlightError
 
 ALL_BANDS = "all"
 _PAPER_BAND = "r"

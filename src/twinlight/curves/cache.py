@@ -4,7 +4,7 @@ A shard has one row a curve, with its points in list columns. All bands of a sou
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from twinlight.core.files import AnyPath, read_json, replacing, require_format, write_json
 from twinlight.curves.container import POINT_COLUMNS, Curves, offsets_of
-from twinlight.files import AnyPath, read_json, replacing, require_format, write_json
-from twinlight.tables import write_parquet
 
 FORMAT_VERSION = 1
 SHARD_POINTS = 2_000_000
@@ -73,22 +72,6 @@ def write_cache(shards: Iterable[Curves], folder: AnyPath, **facts: Any) -> None
     write_json(manifest | {"curves_by_band": dict(bands)} | facts, Path(folder, _MANIFEST))
 
 
-def write_labelled_cache(
-    shards: Iterable[tuple[Any, ...]], folder: AnyPath, tables: Sequence[AnyPath], **facts: Any
-) -> None:
-    """`write_cache` of shards that each come with a part of each of some tables."""
-    parts = []
-
-    def curves() -> Iterator[Curves]:
-        for shard, *own in shards:
-            parts.append(own)
-            yield shard
-
-    write_cache(curves(), folder, **facts)
-    for path, table in zip(tables, zip(*parts, strict=True), strict=True):
-        write_parquet(pd.concat(table), path)
-
-
 def read_manifest(folder: AnyPath) -> dict[str, Any]:
     manifest: dict[str, Any] = read_json(Path(folder, _MANIFEST))
     require_format(manifest["format_version"], FORMAT_VERSION, folder)
@@ -112,3 +95,17 @@ class Shards:
 
     def __iter__(self) -> Iterator[Curves]:
         return map(read_shard, shard_paths(self.folder))
+
+    def __len__(self) -> int:
+        return len(shard_paths(self.folder))
+
+    def __getitem__(self, number: int) -> Curves:
+        return read_shard(shard_paths(self.folder)[number])
+
+
+type Sharded = Shards | list[Curves]
+
+
+def only_of(shards: Iterable[Curves], source_ids: Collection[str]) -> Iterator[Curves]:
+    """Some sources' curves, a shard at a time."""
+    return (shard.of_sources(source_ids) for shard in shards)

@@ -1,8 +1,8 @@
 """The steps of preprocessing on one curve, compiled. `preprocess.py` is their public face."""
 
 import numpy as np
-from numba import njit
 
+from twinlight.core.kernels import compiled
 from twinlight.curves.measurements import era, known_errors, usable_errors, usable_magnitudes
 
 ROW_REASONS = ("not_a_measurement", "outside_era", "flagged", "clipped", "aggregated")
@@ -17,7 +17,7 @@ _MAG_MARGIN = 5e-6
 _TIME_MARGIN_DAYS = 1e-7
 
 
-@njit(cache=True)
+@compiled()
 def _sorted_by(key: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`rows` in stable order of `key[rows]`."""
     for i in range(1, len(rows)):
@@ -26,7 +26,7 @@ def _sorted_by(key: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-@njit(cache=True)
+@compiled()
 def _where(keep: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`rows[keep[rows]]`, in one pass with no branch."""
     kept, count = np.empty_like(rows), 0
@@ -36,7 +36,7 @@ def _where(keep: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return kept[:count]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _run_end(key: np.ndarray, rows: np.ndarray, start: int, stop: int, gap: float) -> int:
     """Where the run from `start` ends, when a step in `key` above `gap` begins a new one."""
     end = start + 1
@@ -45,14 +45,14 @@ def _run_end(key: np.ndarray, rows: np.ndarray, start: int, stop: int, gap: floa
     return end
 
 
-@njit(cache=True)
+@compiled()
 def _within(residual: np.ndarray, sigmas: float) -> np.ndarray:
     distance = np.abs(residual)
     limit = sigmas * _MAD_TO_SIGMA * np.median(distance)
     return (distance <= limit) | (limit == 0)
 
 
-@njit(cache=True)
+@compiled()
 def _local_residual(mag: np.ndarray, neighbours: int) -> np.ndarray:
     """Each magnitude less the median of its neighbours on both sides."""
     residual = np.empty_like(mag)
@@ -62,7 +62,7 @@ def _local_residual(mag: np.ndarray, neighbours: int) -> np.ndarray:
     return residual
 
 
-@njit(cache=True)
+@compiled()
 def _combine(
     time: np.ndarray, mag: np.ndarray, error: np.ndarray, group: np.ndarray, best: int, combine: int
 ) -> None:
@@ -76,7 +76,7 @@ def _combine(
     error[best] = weight.sum() ** -0.5
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _aggregate(
     time: np.ndarray,
     mag: np.ndarray,
@@ -115,7 +115,7 @@ def _aggregate(
     return _sorted_by(time, _where(keep, rows))
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _clean_curve(
     time: np.ndarray,
     mag: np.ndarray,
@@ -165,7 +165,7 @@ def _clean_curve(
     return rows
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def clean_curves(
     offsets: np.ndarray,
     chosen: np.ndarray,
@@ -196,7 +196,7 @@ def clean_curves(
     return remaining, out[0][:filled], out[1][:filled], out[2][:filled], out[3][:filled]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def as_magnitudes(
     offsets: np.ndarray, chosen: np.ndarray, owner: np.ndarray, flux: np.ndarray, error: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

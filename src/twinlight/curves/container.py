@@ -1,6 +1,6 @@
 """Many light curves in a few flat arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -86,6 +86,9 @@ class Curves:
             offsets=offsets,
             **{name: getattr(self, name)[rows] for name in POINT_COLUMNS},
         )
+
+    def of_sources(self, source_ids: Collection[str]) -> Self:
+        return self.select(pd.Index(self.source_id).isin(source_ids))
 
     def merged(self) -> Self:
         """One curve for each source and band, in order of both."""

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import AnyPath
 from twinlight.curves.cache import read_shard, shard_paths
 from twinlight.curves.container import Curves
-from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
 
 
 def shard_of_sources(folder: AnyPath) -> dict[str, Path]:

@@ -1,7 +1,8 @@
 """What counts as a measurement, as opposed to a survey's placeholder."""
 
 import numpy as np
-from numba import njit
+
+from twinlight.core.kernels import compiled
 
 _YEAR_DAYS = 365.25
 _FAINTEST_MAG = 40.0  # beyond it lie only placeholders: 99, 99.99, 100, -99, -999
@@ -9,18 +10,18 @@ _ASAS_PLACEHOLDER_MAG = 29.999
 _LARGEST_ERROR_MAG = 9.0  # 9.99, 99.99 and 100 stand for "unknown"
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def usable_magnitudes(mag: np.ndarray) -> np.ndarray:
     """False where a magnitude is not finite or is a placeholder."""
     return (np.abs(mag) < _FAINTEST_MAG) & (np.abs(mag - _ASAS_PLACEHOLDER_MAG) > 1e-5)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def known_errors(mag_err: np.ndarray, largest: float = _LARGEST_ERROR_MAG) -> np.ndarray:
     return (mag_err > 0) & (mag_err < largest)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def usable_errors(mag_err: np.ndarray, largest: float = _LARGEST_ERROR_MAG) -> np.ndarray:
     """One curve's errors, with missing, non-positive and placeholder ones set to the median."""
     known = known_errors(mag_err, largest)
@@ -30,7 +31,7 @@ def usable_errors(mag_err: np.ndarray, largest: float = _LARGEST_ERROR_MAG) -> n
     return filled
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def era(time: np.ndarray) -> tuple[float, float]:
     """The earliest and latest believable time of a curve, from its sorted finite times.
 

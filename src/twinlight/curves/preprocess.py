@@ -1,26 +1,17 @@
 """Raw curves to the clean magnitudes that the model takes (Sect. 2.2.2)."""
 
-import logging
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from twinlight.curves.bands import ALL_BANDS, choose_band, stitched
-from twinlight.curves.cache import read_manifest, read_shard, shard_paths, write_cache
+from twinlight.curves.bands import ALL_BANDS
 from twinlight.curves.cleaning import COMBINE, ROW_REASONS, as_magnitudes, clean_curves
 from twinlight.curves.container import Curves, offsets_of
 from twinlight.curves.settings import PreprocessSettings
-from twinlight.errors import TwinlightError
-from twinlight.files import AnyPath
-from twinlight.parallel import thread_map
-from twinlight.tables import write_csv
 
 MOST_POINTS = 2_000_000
 _FEWEST_IN_A_BAND = 10
-
-log = logging.getLogger(__name__)
 
 
 def preprocess(
@@ -104,42 +95,3 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
-
-
-def summarise(report: pd.DataFrame) -> str:
-    """One sentence on what `preprocess` kept and dropped."""
-    reasons = report["reason"][report["reason"] != ""].value_counts()
-    rows = report[list(ROW_REASONS)].sum()
-    parts = [f"Kept {len(report) - reasons.sum():,} of {len(report):,} sources"]
-    parts += [f"{count:,} dropped: {reason}" for reason, count in reasons.items()]
-    parts += [f"{count:,} rows {step.replace('_', ' ')}" for step, count in rows.items() if count]
-    return "; ".join(parts) + "."
-
-
-def preprocess_cache(
-    raw: AnyPath, clean: AnyPath, report_file: AnyPath, settings: PreprocessSettings, threads: int
-) -> None:
-    """`preprocess` from one cache to another, holding a shard per thread."""
-    band = choose_band(read_manifest(raw)["curves_by_band"], settings.band)
-    paths, reports = shard_paths(raw), []
-
-    def shards() -> Iterator[Curves]:
-        for start in range(0, len(paths), threads):
-            for curves, report in thread_map(
-                lambda path: preprocess(stitched(read_shard(path), band), band, settings),
-                paths[start : start + threads],
-                threads,
-            ):
-                reports.append(report)
-                yield curves
-
-    write_cache(shards(), clean, preprocess=settings.model_dump())
-    report = pd.concat(reports)
-    unread = read_manifest(raw).get("problems", {})
-    unread = pd.DataFrame(unread.items(), columns=["source_id", "reason"])
-    report = pd.concat([report, unread.reindex(columns=report.columns, fill_value=0)])
-    write_csv(report, report_file)
-    if (report["reason"] != "").all():
-        raise TwinlightError(f"No source is usable. {summarise(report)}")
-    used = ", ".join(read_manifest(clean)["curves_by_band"])
-    log.info("%s%s", f"Band {used}: " if used else "", summarise(report))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from twinlight.settings import Settings
+from twinlight.core.settings import Settings
 
 Aggregation = Literal["none", "magnitude_grid", "magnitude_grid_mean", "mean", "median"]
 

@@ -8,8 +8,8 @@ from typing import IO
 
 import numpy as np
 
+from twinlight.core.errors import TwinlightError
 from twinlight.curves.container import offsets_of
-from twinlight.errors import TwinlightError
 
 
 class Shelf:

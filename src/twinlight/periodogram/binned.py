@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import torch
 
+from twinlight.core.errors import TwinlightError
+from twinlight.core.settings import checked
 from twinlight.curves.measurements import usable_errors
-from twinlight.errors import TwinlightError
 from twinlight.periodogram.exact import exact_power
 from twinlight.periodogram.gls import Series, dense_power, normalise
 from twinlight.periodogram.settings import PeriodogramSettings
+lazy from twinlight.periodogram.batched import Batch
 
 _POWERS_AT_ONCE = 2**23  # about a gigabyte of a GPU's memory
 
@@ -46,10 +49,6 @@ def _on_cpu(series: Series, settings: PeriodogramSettings) -> np.ndarray:
 
 
 def _in_torch(series: Sequence[Series], settings: PeriodogramSettings, device: str) -> np.ndarray:
-    import torch
-
-    from twinlight.periodogram.batched import Batch
-
     bins = _bins(settings)
     sizes = np.diff(bins.first_frequency, append=settings.frequencies)
     bin_of, empty, centres = (
@@ -118,7 +117,7 @@ def binned_periodogram(
     if not usable.any():
         raise TwinlightError("The curve has no row with a finite time and magnitude.")
     errors = usable_errors(errors[usable], np.inf)
-    return bin_maxima(time[usable], mag[usable], errors, PeriodogramSettings(**settings))
+    return bin_maxima(time[usable], mag[usable], errors, checked(PeriodogramSettings, settings))
 
 
 def median_scaled(maxima: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from twinlight.core.kernels import compiled
 
 # Below this variance a fitted sinusoid is rounding error, not a model of the data.
 SINGULAR = 1e-13
@@ -11,7 +12,7 @@ _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
 
 
-@njit(fastmath={"contract"}, cache=True)
+@compiled(fastmath={"contract"})
 def phasor(turns: float) -> tuple[float, float]:
     """Cosine and sine of 2 pi `turns`, by a series that vectorises where libm's calls do not."""
     half = np.pi * (turns - np.rint(turns))
@@ -24,7 +25,7 @@ def phasor(turns: float) -> tuple[float, float]:
     return cosine * cosine - sine * sine, 2 * sine * cosine
 
 
-@njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
+@compiled(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 def exact_power(
     time: np.ndarray, residual: np.ndarray, weight: np.ndarray, frequency: np.ndarray
 ) -> np.ndarray:

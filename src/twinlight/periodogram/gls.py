@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+lazy import nifty_ls
 
+from twinlight.core.kernels import compiled
 from twinlight.periodogram.exact import exact_power
 from twinlight.periodogram.nufft import nufft_power
 from twinlight.periodogram.settings import PeriodogramSettings
@@ -21,7 +22,7 @@ class Series(NamedTuple):
     weight: np.ndarray
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _normalise(
     time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -55,8 +56,6 @@ def dense_power(series: Series, settings: PeriodogramSettings) -> np.ndarray:
 
 
 def _nifty_power(series: Series, settings: PeriodogramSettings) -> np.ndarray:
-    import nifty_ls
-
     start, step = settings.min_frequency, settings.frequency_step
     if not series.residual.any():
         return np.zeros(settings.frequencies, np.float32)

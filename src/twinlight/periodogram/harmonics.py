@@ -1,8 +1,8 @@
 """How well a Fourier series of the best length explains a curve, at chosen frequencies."""
 
 import numpy as np
-from numba import njit
 
+from twinlight.core.kernels import compiled
 from twinlight.periodogram.exact import phasor
 
 _FAST = {"contract", "reassoc", "nsz"}
@@ -10,7 +10,7 @@ _MOST_HARMONICS = 10
 _RIDGE_POINTS = 0.05  # keeps a fit from swinging through gaps in phase
 
 
-@njit(nogil=True, cache=True, fastmath=_FAST)
+@compiled(fastmath=_FAST)
 def harmonic_sums(
     time: np.ndarray, residual: np.ndarray, weight: np.ndarray, frequency: float, harmonics: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -31,7 +31,7 @@ def harmonic_sums(
     return window, signal
 
 
-@njit(nogil=True, cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _explained(window: np.ndarray, signal: np.ndarray, ridge: float) -> np.ndarray:
     """The variance explained by 0, 1, 2, ... harmonics, all from one Cholesky factor."""
     size = len(window)  # columns: 1, cos, sin, cos 2, sin 2, ...
@@ -59,7 +59,7 @@ def _explained(window: np.ndarray, signal: np.ndarray, ridge: float) -> np.ndarr
     return np.cumsum(projected**2)[::2]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def evidence(
     time: np.ndarray,
     residual: np.ndarray,

@@ -11,9 +11,9 @@ A complex vector is two rows of a work array: `2 * i` is real and `2 * i + 1` im
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from twinlight.lanes import LANES, load, splat, store, where_greater
+from twinlight.core.kernels import compiled
+from twinlight.core.lanes import LANES, load, splat, store, where_greater
 from twinlight.periodogram.exact import phasor
 
 UNRESOLVED = -1.0
@@ -47,13 +47,13 @@ def _rows(count: int) -> np.ndarray:
     return room[skip : skip + count * LANES]
 
 
-@njit(cache=True)
+@compiled()
 def _turn(real: Any, imaginary: Any, by: complex) -> tuple[Any, Any]:
     cosine, sine = splat(by.real), splat(by.imag)
     return real * cosine - imaginary * sine, real * sine + imaginary * cosine
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _place(
     time: np.ndarray, step: float, cell: np.ndarray, kernel: np.ndarray, offsets: np.ndarray
 ) -> None:
@@ -71,7 +71,7 @@ def _place(
             offsets[(2 * j + 1) * LANES + lane] = sine
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _transform(
     grid: np.ndarray, strength: np.ndarray, cell: np.ndarray, kernel: np.ndarray, phases: np.ndarray
 ) -> None:
@@ -111,7 +111,7 @@ def _transform(
         quarter, stride = quarter // 4, stride * 4
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _combine(
     signal: np.ndarray, window: np.ndarray, double: np.ndarray, power: np.ndarray, first_row: int
 ) -> None:
@@ -132,7 +132,7 @@ def _combine(
         store(power, first_row + mode, resolved)
 
 
-@njit(nogil=True, cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _fill(
     time: np.ndarray,
     residual: np.ndarray,

@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from twinlight.core.errors import TwinlightError
+from twinlight.core.kernels import compiled
 from twinlight.periodogram.gls import Series, normalise
 from twinlight.periodogram.harmonics import evidence, harmonic_sums
 from twinlight.periodogram.nufft import nufft_power
+from twinlight.periodogram.settings import MOST_FREQUENCIES
 
 _SAMPLES_PER_PEAK = 3
 _PEAKS, _SUMMED_PEAKS, _FINALISTS = 6, 4, 2
@@ -21,7 +23,7 @@ class Period(NamedTuple):
     dominant: float
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def softened(mag: np.ndarray, mag_err: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Magnitudes and errors in which neither an outlier nor a tiny error can rule a fit."""
     ordered = np.sort(mag)
@@ -31,7 +33,7 @@ def softened(mag: np.ndarray, mag_err: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return clipped, np.hypot(mag_err, 1.5 * np.median(mag_err))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _tops(power: np.ndarray, count: int) -> np.ndarray:
     """Fractional indices of the highest local maxima."""
     index, height = np.ones(count, np.int64), np.full(count, -1.0, np.float32)
@@ -45,7 +47,7 @@ def _tops(power: np.ndarray, count: int) -> np.ndarray:
     return index + np.clip(0.5 * (before - after) / (before - 2 * at + after - 1e-12), -0.5, 0.5)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _sum_harmonics(power: np.ndarray) -> None:
     """In place: the power in four harmonics, at the fourth. Narrow eclipses show only here."""
     for i in range(len(power) - 1, -1, -1):  # downwards, as each needs those below it
@@ -53,7 +55,7 @@ def _sum_harmonics(power: np.ndarray) -> None:
         power[np.uintp(i)] += power[lower[0]] + power[lower[1]] + power[lower[2]]
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _choose(
     time: np.ndarray, residual: np.ndarray, weight: np.ndarray, power: np.ndarray, step: float
 ) -> tuple[float, float]:
@@ -85,5 +87,11 @@ def best_period(series: Series, min_period_days: float) -> Period:
     Every curve gets a period, whether or not it repeats; the longest is twice the baseline.
     """
     step = 1 / (_SAMPLES_PER_PEAK * max(series.time.max(), 2 * min_period_days))
-    power = nufft_power(*series, 0.0, step, int(1 / min_period_days / step) + 2)
+    if (count := int(1 / min_period_days / step) + 2) > MOST_FREQUENCIES:
+        raise TwinlightError(
+            f"periodogram.min_period_days is {min_period_days:g}, which on a baseline of "
+            f"{series.time.max():.0f} days needs {count:,} frequencies. The limit is "
+            f"{MOST_FREQUENCIES:,}, so raise it to {1.1 / step / MOST_FREQUENCIES:.2g} or more."
+        )
+    power = nufft_power(*series, 0.0, step, count)
     return Period(*_choose(*series, power, step))

@@ -4,15 +4,22 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from twinlight.settings import Settings
+from twinlight.core.settings import Settings
+
+MOST_FREQUENCIES = 50_000_000  # the default search needs this many on a baseline of 1400 years
 
 
-class PeriodogramSettings(Settings):
+class SearchSettings(Settings):
+    """All that the search for a best period takes."""
+
+    min_period_days: float = Field(0.03, ge=1e-5)  # about a second
+
+
+class PeriodogramSettings(SearchSettings):
     """The frequency grid and its bins (Madarász et al., Sect. 3.1.4)."""
 
-    min_period_days: float = Field(0.03, gt=0)
     max_period_days: float = Field(1000.0, gt=0)
-    frequencies: int = Field(200_000, ge=2, le=50_000_000)
+    frequencies: int = Field(200_000, ge=2, le=MOST_FREQUENCIES)
     bins: int = Field(1000, ge=32, le=100_000)
     weighted: bool = True
     engine: Literal["fast", "nifty-ls", "torch"] = "fast"

@@ -17,7 +17,7 @@ def background(clean: Iterable[Curves], ids: pd.Index, count: int, seed: int = 0
     """
     rng = np.random.default_rng(seed)
     chosen = ids[rng.permutation(len(ids)) < count]
-    curves = concatenated([shard.select(pd.Index(shard.source_id).isin(chosen)) for shard in clean])
+    curves = concatenated([shard.of_sources(chosen) for shard in clean])
     mag, mag_err = np.empty_like(curves.value), np.empty_like(curves.error)
     for own in pd.Series(curves.source_id).groupby(curves.source_id).indices.values():
         rows = slice(curves.offsets[own[0]], curves.offsets[own[-1] + 1])

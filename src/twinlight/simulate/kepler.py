@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from twinlight.curves.cache import SHARD_POINTS
 from twinlight.curves.container import Curves, from_points
-from twinlight.curves.labels import complete
+from twinlight.io.labels import complete
 from twinlight.simulate import variables
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 from twinlight.simulate.variables import log_uniform

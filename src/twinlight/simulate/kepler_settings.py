@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from twinlight.settings import Settings
+from twinlight.core.settings import Settings
 
 
 class SimulateKeplerSettings(Settings):

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from twinlight.settings import Settings
+from twinlight.core.settings import Settings
 
 VariableClass = Literal[
     "QSO", "RRab", "RRc", "EB/EW", "CV/Nova", "LPV", "EA",

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from twinlight.curves.cache import SHARD_POINTS
 from twinlight.curves.container import Curves, from_points
-from twinlight.curves.labels import complete
+from twinlight.io.labels import complete
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.variables import POPULATIONS, Variable, deal
 

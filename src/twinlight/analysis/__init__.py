@@ -1,0 +1,1 @@
+"""Splits, probes, scores, neighbours, outliers and the map."""

@@ -1,0 +1,142 @@
+"""A calibrated classifier on frozen embeddings that can answer `unknown`."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+lazy from scipy.optimize import minimize_scalar
+
+from twinlight.analysis.neighbours import spread_sample
+from twinlight.analysis.novelty import background_size, fit_novelty, novelty
+from twinlight.core.errors import TwinlightError
+from twinlight.core.parallel import usable_cores
+from twinlight.curves.cache import Sharded
+from twinlight.io.embeddings import vectors_of
+from twinlight.models.encoder import Encoder
+from twinlight.models.head import Head
+from twinlight.models.machine import Machine
+lazy from twinlight.analysis.probes import labelled
+lazy from twinlight.models.estimators import fit_each, logistic
+lazy from twinlight.simulate.background import background
+
+UNKNOWN = "unknown"
+_MOST_FITTED = 100_000
+_PENALTIES = (1.0, 0.1, 0.01, 0.001)  # inverse strengths, like probe.c
+_FOLDS = 4
+
+log = logging.getLogger(__name__)
+
+
+def _array(values: ArrayLike | None) -> np.ndarray | None:
+    return None if values is None else np.asarray(values, np.float64)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases. Rare classes count for more, but not so much that they swamp the rest."""
+    weights = np.bincount(true)[true] ** -0.5
+    model = logistic(c).fit(vectors, true, weights / weights.mean())
+    if len(model.coef_) == 1:
+        return np.outer(model.coef_[0], [-0.5, 0.5]), model.intercept_ * np.array([-0.5, 0.5])
+    return model.coef_.T, model.intercept_
+
+
+def _calibrated(vectors: np.ndarray, true: np.ndarray, threads: int) -> tuple[float, float]:
+    """The penalty, and the factor on the logits, that best predict sources held out of the fit."""
+    rank = pd.Series(true).groupby(true).cumcount().to_numpy()
+    fold = np.where(np.bincount(true)[true] > 1, rank % _FOLDS, -1)  # a lone source always trains
+    held = fold >= 0
+    if not held.any():
+        return _PENALTIES[0], 1.0
+
+    def trial(c: float) -> tuple[float, float, float]:
+        logits = np.zeros((len(true), true.max() + 1))
+        for number in np.unique(fold[held]):
+            weights, biases = _fitted(vectors[fold != number], true[fold != number], c)
+            logits[fold == number] = vectors[fold == number] @ weights + biases
+
+        def log_loss(log_factor: float) -> float:
+            chances = _softmax(np.exp(log_factor) * logits[held])
+            # A little doubt in each label, or a few that are all right would give certainty.
+            logs, doubt = np.log(chances + 1e-12), 1 / (held.sum() + 2)
+            return -float(
+                (1 - doubt) * logs[np.arange(held.sum()), true[held]].mean() + doubt * logs.mean()
+            )
+
+        found = minimize_scalar(log_loss, bounds=(-3, 6))
+        return found.fun, c, float(np.exp(found.x))
+
+    # A class too small to be in every fold could not object to a penalty that erases it.
+    penalties = _PENALTIES if np.bincount(true).min() >= _FOLDS else _PENALTIES[:1]
+    return min(fit_each(trial, penalties, threads))[1:]
+
+
+def fit_classifier(
+    vectors: np.ndarray,
+    classes: np.ndarray,
+    background: np.ndarray | None = None,
+    amplitude: ArrayLike | None = None,
+    threads: int = 1,
+) -> Head:
+    """Logistic regression, with what `novelty` needs."""
+    names, true = np.unique(classes.astype(str), return_inverse=True)
+    if len(names) < 2:
+        raise TwinlightError(
+            f"A classifier needs labels of two classes, and has {list(map(str, names))}."
+        )
+    if len(true) > _MOST_FITTED:
+        log.info("The classifier is fitted on %d of %d sources.", _MOST_FITTED, len(true))
+    rows = spread_sample(true, _MOST_FITTED)
+    vectors, true = vectors[rows], true[rows]
+    # One scale for all dimensions, since a few labels say little about each one's own.
+    mean = vectors.mean(0, dtype=np.float64)
+    scale = np.full_like(mean, np.sqrt(vectors.var(0).mean()) or 1.0)
+    scaled = (vectors - mean) / scale
+    c, factor = _calibrated(scaled, true, threads)
+    ((weights, biases),) = fit_each(lambda chosen: _fitted(scaled, true, chosen), [c])
+    head = Head.of_layers(
+        *(mean, scale, [factor * weights], [factor * biases]),
+        classes=names.tolist(),
+        labelled=len(true),
+    )
+    head.arrays.update(fit_novelty(vectors, true, background, _array(amplitude)))
+    return head
+
+
+def own_classifier(
+    model: Encoder, embeddings: pd.DataFrame, labels: pd.DataFrame, clean: Sharded, machine: Machine
+) -> Head:
+    """For a model to carry: fitted on the labelled sources outside the test split."""
+    vectors, rows = labelled(embeddings, labels[labels["split"] != "test"])
+    others = None
+    if (count := background_size(len(rows))) and clean[0].kind == "magnitude":
+        ids = pd.Index(embeddings["source_id"])
+        simulated = background(clean, ids[ids.isin(rows["source_id"])], count)
+        others = vectors_of(model.embed_clean(simulated, machine))
+    classes, threads = rows["class"].to_numpy(object), machine.threads or usable_cores()
+    return fit_classifier(vectors, classes, others, rows.get("amplitude"), threads)
+
+
+def chances(head: Head, vectors: np.ndarray) -> pd.DataFrame:
+    """One column a class."""
+    return pd.DataFrame(_softmax(head.outputs(vectors)), columns=head.facts["classes"])
+
+
+def predict(head: Head, vectors: np.ndarray, amplitude: ArrayLike | None = None) -> pd.DataFrame:
+    """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
+    table = chances(head, vectors)
+    nearest = table.idxmax(axis=1)
+    novel = novelty(head.arrays, vectors, table.to_numpy().argmax(1), _array(amplitude))
+    return pd.DataFrame(
+        {
+            "class": nearest.where(novel <= 1, UNKNOWN),
+            "probability": table.max(axis=1).round(4),
+            "nearest_class": nearest,
+            "novelty": novel.round(3),
+        }
+    )

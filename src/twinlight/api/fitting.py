@@ -1,0 +1,89 @@
+"""`fit`: training in this process, by the same steps as `twinlight run`."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from twinlight.analysis.classifier import own_classifier
+from twinlight.analysis.settings import SplitSettings
+from twinlight.analysis.split import assign_split, split_facts, training_sources
+from twinlight.api.source import Source
+from twinlight.core.parallel import usable_cores
+from twinlight.core.settings import checked, merged
+from twinlight.curves.cache import Shards, read_source_ids
+from twinlight.io.labels import labels_for
+from twinlight.io.rows import Columns
+from twinlight.models.encoder import Encoder
+from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings
+from twinlight.models.machine import Device, Machine
+from twinlight.models.training.sample import Sample
+
+log = logging.getLogger(__name__)
+
+
+class _FitSettings(RecipeSettings):
+    split: SplitSettings = SplitSettings()
+
+
+def fit(
+    curves: Any,
+    labels: Any = None,
+    *,
+    recipe: str = OWN_DATA_RECIPE,
+    settings: Mapping[str, Any] | None = None,
+    name: str = "curves",
+    columns: Columns = None,
+    threads: int | None = None,
+    device: Device = "auto",
+) -> Encoder:
+    """Train a model in this process, with no Snakemake and no folder of results.
+
+    Parameters
+    ----------
+    curves, columns, threads
+        As for `embed`, but not embeddings.
+    labels
+        A file or table of `source_id` and `class`. With two classes or more, the model gets a
+        classifier. As in `twinlight run`, 15% of the labelled sources are held out of both for
+        testing; the setting `split.test` changes that.
+    recipe
+        `best`, `paper` or `falco`.
+    settings
+        Any settings of the model, its preprocessing or the split, such as `{"train.epochs": 5}`.
+    name
+        What the model records as the name of its training data.
+    device
+        `auto` takes a GPU if there is one; or `cpu`, or `cuda`.
+
+    Returns
+    -------
+    Encoder
+        Give it as the `model` of any other function, or store it with `.save(folder)`.
+    """
+    chosen = checked(_FitSettings, merged({"recipe": recipe}, settings or {}))
+    family, own, cleaning = chosen.family, chosen.of_model(), chosen.of_cleaning()
+    with TemporaryDirectory(prefix="twinlight-") as scratch:
+        raw, clean = Path(scratch, "raw"), Shards(Path(scratch, "clean"))
+        machine = Machine(threads, device, arrays=Path(scratch))
+        Source(curves, columns=columns).cached(raw)
+        table = labels_for(read_source_ids(raw), labels)
+        family.clean_survey(raw, clean.folder, cleaning, threads or usable_cores())
+        usable = table["source_id"].isin(read_source_ids(clean.folder)).to_numpy()
+        table["split"] = assign_split(table, usable, chosen.split, family.splits_by_class)
+        seen = training_sources(table, family.learns_from_classes(own))
+        model = family.train(Sample(clean, seen), own, machine)
+        dataset = {"name": name, "simulated": False} | model.dataset
+        model = replace(model, cleaning=cleaning, dataset=dataset)
+        model = model.finish(own, Sample(clean, table), machine)
+        if split_facts(table, usable)["classes"] < 2:
+            if labels is not None:
+                log.warning("The model has no classifier, which needs labels of two classes.")
+            return model
+        embeddings = pd.concat([model.embed_clean(shard, machine) for shard in clean])
+        head = own_classifier(model, embeddings, table, clean, machine)
+    return replace(model, heads={"classifier": head})

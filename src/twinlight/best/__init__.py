@@ -1,1 +1,0 @@
-"""`recipe: best`: split-half training on folded curves."""

@@ -1,0 +1,1 @@
+"""Errors, the base of all settings, files, threads, and digests of code."""

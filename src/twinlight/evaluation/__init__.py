@@ -1,1 +1,0 @@
-"""Splits, probes and scores."""

@@ -1,1 +1,0 @@
-"""What users do with embeddings: classify, find look-alikes and oddities, check labels."""

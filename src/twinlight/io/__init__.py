@@ -1,0 +1,1 @@
+"""Files to curves, and tables to files."""

@@ -1,0 +1,42 @@
+"""The files that a path, a folder or a pattern stands for."""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import AnyPath
+from twinlight.core.run import Run
+
+_NEVER_CURVES = re.compile(r"\.(md|rst|json|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log)$")
+
+
+def _within(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__"))
+            and not Run.in_folder(Path(parent, name)).record.exists()
+        ]
+        found += [
+            Path(parent, name)
+            for name in names
+            if not name.startswith((".", "_")) and not _NEVER_CURVES.search(name.lower())
+        ]
+    return found
+
+
+def list_files(place: AnyPath) -> list[Path]:
+    """In order of name. A folder includes its subfolders, but not hidden files or documents."""
+    path = Path(place).expanduser()
+    if path.is_file():
+        return [path]
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    files = {file for match in matches for file in (_within(match) if match.is_dir() else [match])}
+    if not files:
+        why = "holds no tables" if path.is_dir() else "is not a file or a folder, and matches none"
+        raise TwinlightError(f"{place} {why}. Check the path.")
+    return sorted(files)

@@ -1,0 +1,1 @@
+"""`Encoder`, its families, the trainer and the saved format."""

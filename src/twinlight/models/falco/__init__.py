@@ -1,0 +1,1 @@
+"""FALCO, a GPT-2 of Kepler light curves: `recipe: falco`."""

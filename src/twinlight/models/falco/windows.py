@@ -1,0 +1,75 @@
+"""Windows that never cross a quarter, streamed from the shards in a seeded order."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from twinlight.curves.container import Curves, offsets_of
+from twinlight.models.training.sample import Sample
+
+_SHARDS_AT_ONCE = 16  # shuffled together; a few hundred megabytes
+
+
+def window_starts(
+    curves: Curves, window: int, extra: int = 0, rng: np.random.Generator | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each window, and the curve that it lies in.
+
+    Windows lie end to end, with room for `extra` more points after each. With `rng`, a curve's
+    leftover points are shared at random between its two ends.
+    """
+    counts, spare = np.divmod(np.maximum(curves.lengths - extra, 0), window)
+    curve = np.repeat(np.arange(len(curves)), counts)
+    first = curves.offsets[:-1] + (rng.integers(spare + 1) if rng else 0)
+    return first[curve] + window * (np.arange(len(curve)) - offsets_of(counts)[curve]), curve
+
+
+def cut(column: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
+    """(windows, length)."""
+    return np.asarray(column[starts[:, None] + np.arange(length)])
+
+
+class WindowStream:
+    """Every window of some stars once a pass, with the `extra` values that follow each.
+
+    The window at a position depends on nothing but the seed, so training resumes exactly.
+    """
+
+    def __init__(self, sample: Sample, split: str, window: int, extra: int, seed: int) -> None:
+        self.shards, self.source_ids = sample.shards, sample.rows.index[sample.numbers(split)]
+        self.window, self.extra, self.seed = window, extra, seed
+        own = sample.outline[sample.outline["source_id"].isin(self.source_ids)]
+        counts = (own["points"] - extra).clip(lower=0) // window
+        self.counts = np.bincount(own["shard"], counts, len(self.shards)).astype(int)
+        self._group = lru_cache(1)(self._load_group)
+
+    def __len__(self) -> int:
+        return int(self.counts.sum())
+
+    def _load_group(self, lap: int, shards: tuple[int, ...]) -> np.ndarray:
+        rng, parts = np.random.default_rng([self.seed, lap, *shards]), []
+        for shard in shards:
+            curves = self.shards[shard].of_sources(self.source_ids)
+            starts, _ = window_starts(curves, self.window, self.extra, rng)
+            parts.append(cut(curves.value, starts, self.window + self.extra))
+        return rng.permutation(np.concatenate(parts))
+
+    def take(self, position: int, count: int) -> np.ndarray:
+        """(count, window + extra), going on into the next pass if need be."""
+        parts = []
+        while count:
+            lap, within = divmod(position, len(self))
+            order = np.random.default_rng([self.seed, lap]).permutation(len(self.counts))
+            groups = np.split(order, range(_SHARDS_AT_ONCE, len(order), _SHARDS_AT_ONCE))
+            ends = np.cumsum([self.counts[group].sum() for group in groups])
+            number = int(np.searchsorted(ends, within, side="right"))
+            windows = self._group(lap, tuple(groups[number].tolist()))
+            parts.append(windows[within - (ends[number] - len(windows)) :][:count])
+            position, count = position + len(parts[-1]), count - len(parts[-1])
+        return np.concatenate(parts)
+
+    def sample(self, count: int) -> np.ndarray:
+        """The first `count` windows, or all if there are fewer; their shards are then let go."""
+        windows = self.take(0, min(count, len(self)))
+        self._group.cache_clear()
+        return windows

@@ -1,0 +1,1 @@
+"""Split-half training on folded curves: `recipe: best`."""

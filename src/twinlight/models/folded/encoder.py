@@ -1,0 +1,96 @@
+"""`recipe: best` as an `Encoder`."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+lazy import numpy as np
+lazy import pandas as pd
+lazy import torch
+
+from twinlight.core.code import code_digest
+from twinlight.core.digests import digest
+from twinlight.models.encoder import Encoder, Table, packed
+from twinlight.models.folded.settings import FoldedSettings
+from twinlight.models.machine import Machine
+lazy from twinlight.curves.container import Curves
+lazy from twinlight.curves.shelf import empty_shelf
+lazy from twinlight.features.pooled import Pooled, Shelved, pool_bands
+lazy from twinlight.models.arrays import ArrayStore
+lazy from twinlight.models.folded.network import FoldedNetwork, whitening_basis
+lazy from twinlight.models.folded.task import FoldedTask
+lazy from twinlight.models.folded.views import input_size, whole
+lazy from twinlight.models.training.loop import optimise
+lazy from twinlight.models.training.sample import Sample
+lazy from twinlight.models.workers import Workers
+
+_PIECE = 256  # sources
+
+
+def _pooled(
+    clean: Curves, bands: tuple[str, ...], settings: FoldedSettings, pool: Workers
+) -> Pooled:
+    """`pool_bands`, with the periods that an earlier job found in the same curves."""
+    shortest, folder = settings.periodogram.min_period_days, pool.machine.arrays
+    if not folder:
+        return pool_bands(clean, bands, shortest, pool.on_cpu)
+    store, owners = (
+        ArrayStore(folder / "periods", code_digest(pool_bands)),
+        "\n".join(clean.source_id),
+    )
+    key = digest(repr(shortest), owners, clean.offsets, clean.time, clean.value, clean.error)
+    pooled = pool_bands(clean, bands, shortest, pool.on_cpu, known := store.get(key))
+    if known is None:
+        store.put(key, pooled.frequency)
+    return pooled
+
+
+class FoldedEncoder(Encoder):
+    family, recipe = "folded", "best"
+    settings_type = FoldedSettings
+    finishing = "best.whitening", "network.embedding_size"
+    pools_bands = True
+
+    @classmethod
+    def new_network(cls, settings: FoldedSettings, bands: tuple[str, ...]) -> FoldedNetwork:
+        inputs = input_size(settings.best.views, len(bands))
+        return FoldedNetwork(inputs, settings.network.embedding_size, settings.train.seed)
+
+    @classmethod
+    def learn(
+        cls, network: FoldedNetwork, sample: Sample, settings: FoldedSettings, pool: Workers
+    ) -> tuple[Table, dict[str, Any]]:
+        with empty_shelf() as shelf:
+            parts = (_pooled(shard, sample.bands, settings, pool) for shard in sample.shards)
+            sides = sample.numbers("train"), sample.numbers("validation")
+            task = FoldedTask(network, Shelved(parts, shelf), settings, *sides, pool)
+            history, codes = optimise(task, pool.machine.checkpoint), task.codes()
+        network.centre.copy_(codes.mean(0))
+        return history, {"covariance": torch.cov(codes.T).tolist()}
+
+    def finish(self, settings: FoldedSettings, sample: Sample | None, machine: Machine) -> Self:
+        covariance = torch.tensor(self.learned["covariance"], dtype=torch.float64)
+        with self.running(machine):  # on one thread, so that the rounding is always the same
+            size, whitening = settings.network.embedding_size, settings.best.whitening
+            self.network.basis = whitening_basis(covariance, size, whitening)
+        return replace(self, weights=packed(self.network), settings=settings, learned={})
+
+    def embed_shard(self, clean: Curves, pool: Workers) -> dict[str, Any]:
+        pooled = _pooled(clean, self.bands, self.settings, pool)
+
+        @torch.no_grad()
+        def forward(sources: np.ndarray) -> np.ndarray:
+            inputs = torch.from_numpy(whole(pooled, sources, self.settings.best.views))
+            return np.asarray(self.network(inputs.to(pool.device)).cpu().numpy())
+
+        count = len(pooled.source_id)
+        pieces = np.split(np.arange(count), range(_PIECE, count, _PIECE))
+        used: dict[str, list[str]] = {}
+        for source_id, band in zip(clean.source_id, clean.band, strict=True):
+            used.setdefault(source_id, []).append(band)
+        return {
+            "source_id": pooled.source_id,
+            "embedding": [row for piece in pool.on_cpu(forward, pieces) for row in piece],
+            "band": pd.array(list(map("+".join, used.values())), "str"),
+            "period": 1 / pooled.frequency[:, 0],
+            "amplitude": pooled.amplitude.round(6),
+        }

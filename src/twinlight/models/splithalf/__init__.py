@@ -1,0 +1,1 @@
+"""The split-half model of Madarász et al.: `recipe: paper`."""

@@ -1,1 +1,0 @@
-"""The tables and numbers of Madarász et al., and their comparison with the published ones."""

@@ -1,1 +1,0 @@
-"""What the Snakemake workflow needs from Python: its schema, code digests and job logs."""

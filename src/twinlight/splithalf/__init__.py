@@ -1,1 +1,0 @@
-"""The split-half contrastive model of Madarász, Marton & Audard."""

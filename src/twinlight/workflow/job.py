@@ -1,0 +1,34 @@
+"""`Job`: all that a stage's function is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+lazy import pandas as pd
+
+from twinlight.models.machine import Machine
+
+
+@dataclass(frozen=True)
+class Job:
+    """Its key covers `input` and `settings`. Nothing else may change what it writes."""
+
+    input: Mapping[str, Any]  # work products and the user's files
+    settings: Mapping[str, Any]
+    output: Mapping[str, Path]  # in a temporary folder
+    destination: Mapping[str, str]  # where the outputs will appear
+    machine: Machine
+    site: Mapping[str, Any]  # the settings `archives`, `cache_dir` and `ranks`
+
+    @property
+    def threads(self) -> int:
+        return self.machine.threads or 1
+
+    def table(self, role: str) -> pd.DataFrame:
+        return pd.read_parquet(self.input[role])
+
+    def each(self, role: str) -> dict[str, str]:
+        """The inputs `<role>:<name>`, by name."""
+        keys = (key for key in self.input if key.startswith(f"{role}:"))
+        return {key.partition(":")[2]: self.input[key] for key in keys}

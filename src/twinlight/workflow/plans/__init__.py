@@ -1,0 +1,1 @@
+"""Which files each table and figure is made from."""

@@ -1,0 +1,133 @@
+"""The archives. What one has sent is kept in cache_dir, and never asked for again."""
+
+from pathlib import Path
+from typing import Any
+
+from twinlight.archives.settings import KeplerSettings, LabelTable, ZtfSettings
+from twinlight.core.files import read_json, write_json
+from twinlight.workflow.job import Job
+from twinlight.workflow.place import Place
+from twinlight.workflow.stage import datasets_with, stage
+lazy from twinlight.archives.connect import archives_of
+lazy from twinlight.archives.dataset import download, log_time_left, outcomes, plan
+lazy from twinlight.archives.label_tables import label_table
+lazy from twinlight.archives.simbad import Simbad
+lazy from twinlight.curves.cache import read_shard, read_source_ids, write_cache, write_shard
+lazy from twinlight.io.writing import write_csv, write_parquet
+
+
+def _described(at: Place, *left_out: str) -> dict[str, Any]:
+    """The dataset's `ztf` or `kepler`, under that key."""
+    key = "ztf" if at.origin.ztf else "kepler"
+    return {key: getattr(at.origin, key).model_dump(exclude=set(left_out))}
+
+
+def _origin(job: Job) -> ZtfSettings | KeplerSettings:
+    own = job.settings
+    return ZtfSettings(**own["ztf"]) if "ztf" in own else KeplerSettings(**own["kepler"])
+
+
+@stage(
+    makes="label_table",
+    files=lambda at: {"file": at.config.archives.label_tables[at.wildcards["name"]].file},
+    settings=lambda at: {
+        "name": at.wildcards["name"],
+        "table": at.config.archives.label_tables[at.wildcards["name"]].model_dump(),
+        "url": at.config.archives.vizier.url,
+    },
+    only={"name": lambda config: config.archives.label_tables},
+    downloads=True,
+)
+def fetch_label_table(job: Job) -> None:
+    """A catalogue of Kepler stars, from VizieR, a URL or a local file."""
+    table = LabelTable(**job.settings["table"])
+    rows = label_table(job.settings["name"], table, archives_of(job.site).host_of(table))
+    write_parquet(rows, job.output["label_table"])
+
+
+@stage(
+    makes="download.plan download.targets",
+    inputs=lambda at: (
+        at.paths("label_table", name="mathur2017")  # which lists every Kepler star
+        if at.origin.kepler and not at.origin.kepler.targets
+        else {}
+    ),
+    files=lambda at: {"list": at.origin.archive and at.origin.archive.targets},
+    settings=lambda at: {
+        **_described(at),
+        "limit": at.config.limit,
+        "sources_per_job": at.config.archives.sources_per_job,
+        "urls": [at.config.archives.alerce.url, at.config.archives.supernovae.url],
+    },
+    only=datasets_with("ztf", "kepler"),
+    is_checkpoint=True,
+    downloads=True,
+)
+def plan_downloads(job: Job) -> None:
+    """The sources to download, without duplicates, dealt into shards."""
+    archives, every_star = archives_of(job.site), job.input.get("label_table")
+    listed, facts = plan(_origin(job), archives, job.settings["limit"], every_star)
+    write_parquet(listed, job.output["targets"])
+    write_json(facts, job.output["plan"])
+
+
+@stage(
+    makes="download.curves download.facts",
+    inputs="download.targets",
+    settings=lambda at: {
+        **_described(at, "targets", "skip", "catalogue"),
+        "shard": int(at.wildcards["shard"]),
+        "urls": [at.config.archives.irsa.url, at.config.archives.mast.url],
+        "kepler_release": at.config.archives.mast.data_release,
+    },
+    only=datasets_with("ztf", "kepler"),
+    is_bulky=True,
+    downloads=True,
+)
+def download_curves(job: Job) -> None:
+    """One shard of light curves."""
+    listed = job.table("targets")
+    curves, facts = download(listed, job.settings["shard"], _origin(job), archives_of(job.site))
+    write_shard(curves, job.output["curves"])
+    write_json(facts, job.output["facts"])
+    folder, count = Path(job.destination["facts"]).parent, listed["shard"].max() + 1
+    log_time_left(folder, Path(job.input["targets"]), count, facts["seconds"])
+
+
+def _shards(at: Place) -> dict[str, str]:
+    return at.paths("download.targets") | {
+        f"{name}:{number}": at.path(f"download.{name}", shard=str(number))
+        for number in range(at.facts("download.plan")["shards"])
+        for name in ("curves", "facts")
+    }
+
+
+@stage(
+    makes="curves downloads",
+    inputs=_shards,
+    only=datasets_with("ztf", "kepler"),
+    is_bulky=True,
+    mem_mb=6000,
+    minutes=240,
+)
+def gather_curves(job: Job) -> None:
+    """The shards as one cache, and what became of each target."""
+    facts = list(map(read_json, job.each("facts").values()))
+    queries = max(facts, key=lambda own: own["finished"])["queries"]
+    write_cache(map(read_shard, job.each("curves").values()), job.output["curves"], queries=queries)
+    oids = {source_id: own for shard in facts for source_id, own in shard["oids"].items()}
+    table = outcomes(job.table("targets"), read_source_ids(job.output["curves"]), oids)
+    write_csv(table, job.output["downloads"])
+
+
+@stage(
+    makes="simbad",
+    inputs="labels",
+    settings=lambda at: {"simbad": at.config.archives.simbad.model_dump(exclude={"connections"})},
+    only=datasets_with("simbad"),
+    downloads=True,
+)
+def match_simbad(job: Job) -> None:
+    """SIMBAD's type for every source, by one cross-match."""
+    simbad = Simbad(archives_of(job.site).service("simbad"))
+    write_parquet(simbad.types(job.table("labels")), job.output["simbad"])
