@@ -8,17 +8,17 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, f1_score
-from twinlight.splithalf.train import train
 
 import twinlight
 from twinlight.analysis.hierarchy import read_hierarchy, with_levels
 from twinlight.analysis.probes import cross_validate, labelled, make_probe, predict_test_split
 from twinlight.analysis.rivals import band_combinations, feature_vectors
-from twinlight.analysis.scores import recalls
+from twinlight.analysis.scores import bootstrap, recalls
 from twinlight.analysis.settings import ProbeSettings, SplitSettings
 from twinlight.analysis.split import assign_split
 from twinlight.core.parallel import usable_cores
@@ -27,10 +27,12 @@ from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.features.handmade import features
-from twinlight.features.measure import Curve, measure
+from twinlight.features.measure import measure
 from twinlight.io.labels import read_labels
-from twinlight.models.splithalf.settings import SplitHalfSettings
-from twinlight.periodogram.search import best_period, search_series
+from twinlight.models.families import FAMILIES
+from twinlight.models.folded.settings import FoldedSettings
+from twinlight.models.machine import Machine
+from twinlight.models.training.sample import Sample
 from twinlight.periodogram.settings import PeriodogramSettings
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
@@ -42,14 +44,16 @@ CLEANING, PROBE, GRID, THREADS = (
     PeriodogramSettings(),
     usable_cores(),
 )
-JOBS = [("lr", "class"), ("svm", "class")]
+PERIODS = TemporaryDirectory()  # so that each sample's are found once
+MACHINE = Machine(arrays=Path(PERIODS.name))
+TRIALS = [("lr", "class"), ("svm", "class")]
 MEASURES = {"lr": balanced_accuracy_score, "svm": partial(f1_score, average="macro")}
 ABLATIONS = {
     "everything": {},
     "untrained": {"train": {"epochs": 0}},
     **{
         f"no {view}": {
-            "best": {"views": [own for own in SplitHalfSettings().best.views if own != view]}
+            "best": {"views": [own for own in FoldedSettings().best.views if own != view]}
         }
         for view in ("period", "amplitude", "fold", "lags")
     },
@@ -73,27 +77,20 @@ def survey(folder: Path) -> tuple[Curves, pd.DataFrame]:
     )
 
 
-def embedded(clean: Curves, labels: pd.DataFrame, **settings: object) -> pd.DataFrame:
-    started = time.monotonic()
-    model, _ = train(
-        clean, labels, SplitHalfSettings(**{"recipe": "best"} | settings), CLEANING, {}
-    )
+def embedded(
+    clean: Curves, labels: pd.DataFrame, recipe: str = "best", **given: object
+) -> pd.DataFrame:
+    family, sample, started = FAMILIES[recipe], Sample([clean], labels), time.monotonic()
+    settings = family.settings_type(**given)
+    model = family.train(sample, settings, MACHINE).finish(settings, sample, MACHINE)
     print(f"  trained in {time.monotonic() - started:.0f} s")
-    return model.embed_clean(clean)
+    return model.embed_clean(clean, MACHINE)
 
 
 def rivals(clean: Curves, labels: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    def at_best_period(curve: Curve) -> dict[str, float]:
-        dominant = best_period(search_series(*curve[:3]), GRID.min_period_days).dominant
-        return features(curve._replace(frequencies=np.array([dominant])))
-
-    own, improved = (measure(clean, each, GRID, THREADS) for each in (features, at_best_period))
+    table = measure(clean, features, GRID, THREADS)
     shown = "source_id|log_period|near_|median_amplitude|^std$|^p_depth|n_final|time_|relative"
-    tables = {
-        "features": own,
-        "features at our periods": improved,
-        "period and amplitude": improved.filter(regex=shown),
-    }
+    tables = {"features": table, "period and amplitude": table.filter(regex=shown)}
     return {name: feature_vectors(table, labels) for name, table in tables.items()}
 
 
@@ -114,7 +111,7 @@ def summary(found: pd.DataFrame, few: float) -> str:
 
 def tested(name: str, table: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     vectors, rows = labelled(table, labels)
-    found = predict_test_split(vectors, rows, PROBE, THREADS, JOBS)
+    found = predict_test_split(vectors, rows, PROBE, THREADS, TRIALS)
     few = with_few_labels(vectors, rows, (rows["split"] == "test").to_numpy())
     print(f"{name}: {summary(found, few)}")
     return found
@@ -123,24 +120,24 @@ def tested(name: str, table: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame
 def cross_validated(name: str, table: pd.DataFrame, labels: pd.DataFrame) -> None:
     vectors, rows = labelled(table, labels[labels["split"] != "test"])
     few = with_few_labels(vectors, rows, np.arange(len(rows)) % 2 == 0)
-    print(f"{name}: {summary(cross_validate(vectors, rows, PROBE, THREADS, JOBS), few)}")
+    print(f"{name}: {summary(cross_validate(vectors, rows, PROBE, THREADS, TRIALS), few)}")
 
 
 def paired_gain(ours: list[pd.DataFrame], theirs: pd.DataFrame, probe: str) -> str:
     """The seeds' mean less the rival's, with both scored on each resample of the test stars."""
-    rng, names = np.random.default_rng(0), pd.Index(theirs["true"].unique())
-    true, members = names.get_indexer(theirs["true"]), theirs.groupby("true").indices.values()
-    guesses = [names.get_indexer(own[probe]) for own in (*ours, theirs)]
+    names = np.unique(theirs["true"])
+    is_true = theirs[["true"]].to_numpy() == names
+    claims = [own[[probe]].to_numpy() == names for own in (*ours, theirs)]
+    rows = np.hstack([np.hstack([is_true & own, is_true, own]) for own in claims])
 
-    def gain(rows: np.ndarray) -> float:
-        scores = [MEASURES[probe](true[rows], own[rows]) for own in guesses]
-        return 100 * (np.mean(scores[:-1]) - scores[-1])
+    def gain(totals: np.ndarray) -> dict[str, np.ndarray]:
+        each = totals.reshape(*totals.shape[:-1], len(claims), 3, -1)
+        hits, members, claimed = np.moveaxis(each, -2, 0)
+        scores = (hits / members if probe == "lr" else 2 * hits / (members + claimed)).mean(-1)
+        return {"gain": scores[..., :-1].mean(-1) - scores[..., -1]}
 
-    draws = [
-        gain(np.concatenate([rng.choice(own, len(own)) for own in members])) for _ in range(1000)
-    ]
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return f"{gain(np.arange(len(true))):+.1f} ({low:+.1f} to {high:+.1f})"
+    found = bootstrap(rows, gain, theirs["true"])["gain"].per_cent()
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(*found)
 
 
 def against_features(folder: Path) -> None:
@@ -206,7 +203,7 @@ def bundled(data: Path) -> None:
         labels = read_labels(data / name / "labels.csv")
         labels = labels[labels["split"].isin(["test", ""]) & labels["class"].isin({*known, "AGN"})]
         raw = twinlight.read(data / name / "curves.parquet")
-        raw = raw.select(pd.Index(raw.source_id).isin(labels["source_id"]))
+        raw = raw.of_sources(labels["source_id"])
         found = twinlight.classify(raw, "catalina").merge(
             labels, on="source_id", suffixes=("", "_true")
         )

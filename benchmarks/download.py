@@ -40,5 +40,6 @@ with StandIn(Sky(sizes)) as server, TemporaryDirectory() as temporary:
     jobs_run = pd.concat(pd.read_csv(path, sep="\t") for path in results.rglob("*.tsv"))
     print(f"Largest job: {jobs_run['max_rss'].max():.0f} MB; all jobs: {jobs_run['s'].sum():.0f} s")
     for name, folder in (("cache", Path(temporary, "cache")), ("results", results)):
-        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        states = [path.stat() for path in folder.rglob("*") if path.is_file()]
+        size = sum({own.st_ino: own.st_size for own in states}.values())  # a link takes no room
         print(f"Disk in {name}: {size / 1e9:.2f} GB")

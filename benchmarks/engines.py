@@ -13,6 +13,7 @@ from twinlight import binned_periodogram
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
+from twinlight.models.machine import Machine
 from twinlight.models.splithalf.loss import split_half_loss
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import SplitHalfSettings
@@ -60,7 +61,7 @@ def time_training_step(curves: Curves) -> None:
         split_half_loss(stock(views, periodograms), settings.loss)["loss"].backward()
         stock_optimiser.step()
 
-    with workers("cpu", threads=1) as pool:
+    with workers(Machine(1, "cpu")) as pool:
         network, viewer = SplitHalfNetwork(settings.network), Viewer(curves, settings, 1.0)
         task = SplitHalfTask(network, viewer, sources, np.full(256, ""), sources, pool)
         optimiser, epochs = torch.optim.AdamW(network.parameters()), iter(range(1, 100))

@@ -12,11 +12,13 @@ import torch.nn.functional as F
 from timing import in_turns, row
 from transformers import GPT2Config, GPT2Model
 
+from twinlight.models.encoder import packed
 from twinlight.models.falco.encoder import FalcoEncoder
 from twinlight.models.falco.network import FalcoNetwork, ValueCoding
 from twinlight.models.falco.prepare import prepare
 from twinlight.models.falco.settings import SHAPES, FalcoSettings, PrepareSettings
 from twinlight.models.falco.task import NextValueTask
+from twinlight.models.machine import Machine
 from twinlight.models.workers import Workers
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
@@ -79,9 +81,10 @@ def time_training(precision: str) -> None:
 
 def embedder(patch: int) -> Callable[[], object]:
     settings = FalcoSettings(network={"patch": patch})
-    model = FalcoEncoder(FalcoNetwork(settings.network), settings, PrepareSettings(), 12, {})
+    weights = packed(FalcoNetwork(settings.network))
+    model = FalcoEncoder(weights, settings, PrepareSettings(), (), {}, {"layer": 12})
     stars = star.select(np.zeros(4, int))
-    return lambda: model.embed_prepared(stars)
+    return lambda: model.embed_clean(stars, Machine())
 
 
 def main() -> None:

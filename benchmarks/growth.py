@@ -7,7 +7,7 @@ from workload import PAPER_SOURCES, long_table, simulated, workflow
 
 from twinlight.core.files import write_json
 
-_MODEL = "models/main/model.json"
+_MODEL = "trained/main"
 # With each recipe, in order: what is timed, and the target that needs only that.
 _STAGES = {
     "best": {
@@ -15,9 +15,10 @@ _STAGES = {
         "Preprocessing": "clean/main/curves",
         "": "split.parquet",
         "Finding periods, and one epoch of `best`": _MODEL,
-        "Embedding with it": "embeddings/main.parquet",
-        "Probes": "table2.csv",
-        "The model's classifier": "models/main/classifier.safetensors",
+        "Finishing the model": "models/main/model.json",
+        "Embedding with it, at those periods": "embeddings/main.parquet",
+        "Probes": "predictions.parquet",
+        "The model's classifier": "heads/classifier.safetensors",
         "UMAP": "map.parquet",
     },
     "paper": {"": "split.parquet", "One epoch of `paper`": _MODEL},

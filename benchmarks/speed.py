@@ -24,7 +24,7 @@ from timing import BIN, HEADING, in_turns, process, row
 from workload import THREADS, WORK, csv_folder, long_table, workflow
 
 import twinlight
-from twinlight.api.queries import Lookalikes
+from twinlight.analysis.lookalikes import Lookalikes
 from twinlight.core.parallel import thread_map
 from twinlight.core.project import PROJECT
 from twinlight.curves.cache import read_shard, shard_paths
@@ -32,7 +32,9 @@ from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.io.read import Reading
-from twinlight.models.splithalf.encoder import SplitHalfEncoder, new_network
+from twinlight.models.encoder import packed
+from twinlight.models.machine import Machine
+from twinlight.models.splithalf.encoder import SplitHalfEncoder
 from twinlight.models.splithalf.settings import SplitHalfSettings
 from twinlight.models.workers import workers
 from twinlight.periodogram.binned import median_scaled
@@ -52,7 +54,7 @@ def stock_embed_seconds(curves: Curves) -> float:
         network([torch.tensor(own).float() for own in tokens], torch.tensor(maxima).float())
 
     groups = np.argsort(curves.lengths[:SAMPLED]).reshape(-1, 4)
-    with workers("cpu", THREADS) as pool:
+    with workers(Machine(THREADS, "cpu")) as pool:
         return in_turns([lambda: list(pool.on_cpu(embed, groups))], 1, warm=0)[0] / SAMPLED
 
 
@@ -71,21 +73,16 @@ def files() -> None:
         WORK / "out.parquet",
     )
     paper = SplitHalfSettings()  # untrained, which takes as long
-    SplitHalfEncoder(new_network(paper, 1), paper, PreprocessSettings(), 1.0, ("r",), {}).save(
-        WORK / "paper"
-    )
+    weights, learned = packed(SplitHalfEncoder.new_network(paper, ())), {"scale_mag": 1.0}
+    SplitHalfEncoder(weights, paper, PreprocessSettings(), ("r",), {}, learned).save(WORK / "paper")
     clean, _ = preprocess(read_shard(shard_paths(WORK / "curves")[0]), "r", PreprocessSettings())
     stock = 20_000 * stock_embed_seconds(clean)
     for recipe, model in (("paper", WORK / "paper"), ("best", "catalina")):
         embed = partial(process, "twinlight", "embed", "--model", model, "--out", out)
         embed(one)
         row(f"`embed`, one curve, whole process, `{recipe}`", *embed(one))
-        row(
-            f"`embed`, 20,000 curves, `{recipe}`",
-            *embed(many),
-            "nifty-ls and the stock network",
-            stock,
-        )
+        rival = ("nifty-ls and the stock network", stock) if recipe == "paper" else ()
+        row(f"`embed`, 20,000 curves, `{recipe}`", *embed(many), *rival)
 
     large, kept = long_table("25M", rows=25e6), []
     read_and_preprocess(one)
@@ -166,7 +163,7 @@ def interfaces() -> None:
 
 def paper() -> None:
     workflow("results/paper_size/split.parquet")
-    model = "results/paper_size/models/main/model.json"
+    model = "results/paper_size/trained/main"
     row(
         "The paper's training",
         *workflow(model, "--forcerun", "train_model"),

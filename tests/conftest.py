@@ -5,7 +5,6 @@ import pytest
 from helpers import TINY_BEST, TINY_MODEL, train
 from standin.server import StandIn
 from standin.sky import Sky
-from twinlight.splithalf.train import train
 
 from twinlight.analysis.settings import SplitSettings
 from twinlight.analysis.split import assign_split
@@ -63,3 +62,24 @@ def sky():
 def standin(sky):
     with StandIn(sky) as server:
         yield server
+
+
+def _write_stars(parent):
+    """A user's folder, with `stars.parquet` and `labels.csv` of 60 short curves in 3 classes."""
+    classes = "RRab", "EA", "LPV"
+    settings = SimulateSettings(sources=60, median_points=110, classes=classes, bands=("r",))
+    ((curves, labels),) = simulate(settings)
+    (folder := parent / "stars").mkdir()
+    curves.to_frame().to_parquet(folder / "stars.parquet")
+    labels[["source_id", "class"]].to_csv(folder / "labels.csv", index=False)
+    return folder
+
+
+@pytest.fixture
+def stars(tmp_path):
+    return _write_stars(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_stars(tmp_path_factory):
+    return _write_stars(tmp_path_factory.mktemp("module"))

@@ -3,10 +3,13 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import psutil
 import yaml
 from standin.server import closed_port
 
@@ -138,3 +141,61 @@ class Checkout:
         finally:
             path.write_bytes(before)
             os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+class Folder:
+    """`twinlight run` on the fixture `stars`."""
+
+    def __init__(self, stars, out="run"):
+        self.stars, self.out = stars, stars / out
+
+    def words(self, *more, curves="stars.parquet", labels="labels.csv", **settings):
+        changes = [f"--set={key.replace('__', '.')}={value}" for key, value in settings.items()]
+        given = ["--labels", labels] if labels else []
+        return ["twinlight", "run", curves, *more, *given, "--out", self.out, *changes]
+
+    def run(self, *more, ok=True, **options):
+        return run(*self.words(*more, **options), cwd=self.stars, ok=ok)
+
+    def start(self, *more, **options):
+        program, *words = self.words(*more, **options)
+        command = [Path(sys.executable).with_name(program), *words]
+        return subprocess.Popen(command, cwd=self.stars, stderr=subprocess.PIPE, text=True)
+
+    def published(self):
+        """Every file beside `results`, but for the record. A history is without its times."""
+        files = {
+            str(path.relative_to(self.out)): path.read_bytes()
+            for top in self.out.glob("[!.]*")
+            if top.name not in ("results", "twinlight-config.json")
+            for path in (top.rglob("[!.]*") if top.is_dir() else [top])
+        }
+        if "history.csv" in files:
+            history = pd.read_csv(self.out / "history.csv")
+            files["history.csv"] = history.drop(columns="seconds").to_csv()
+        return files
+
+
+def read_until(process, text):
+    """What a process has said, up to the first line that holds `text`; or all, if none does."""
+    said = ""
+    for line in process.stderr:
+        said += line
+        if text in line:
+            break
+    return said
+
+
+def kill(process, number):
+    """Signal this process alone, and return once it and all that it started are gone."""
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(number)
+    process.wait(10)
+    deadline = time.monotonic() + 10
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            while member.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, member.cmdline()
+                time.sleep(0.02)
+    with process.stderr:
+        return process.stderr.read()

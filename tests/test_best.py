@@ -8,7 +8,6 @@ import pytest
 import torch
 from astropy.timeseries import LombScargle
 from helpers import TINY_BEST, train, vectors
-from twinlight.splithalf.train import train
 
 from twinlight import TwinlightError, load, read
 from twinlight.curves.preprocess import MOST_POINTS, preprocess

@@ -15,6 +15,8 @@ from twinlight.analysis.classifier import chances, fit_classifier, predict
 from twinlight.analysis.neighbours import Neighbours
 from twinlight.api.loading import DEFAULT_MODEL
 from twinlight.cli.main import main
+from twinlight.simulate.kepler import simulate_kepler
+from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
@@ -156,3 +158,34 @@ def test_help_imports_nothing_slow():
     imported = run("python", "-X", "importtime", "-m", "twinlight", "classify", "--help")
     assert "usage: twinlight classify" in imported
     assert not any(f" {name}\n" in imported for name in ("numpy", "pandas", "torch", "pydantic"))
+
+
+def test_the_public_names_are_listed():
+    assert {"Encoder", "fit", "load", "classify", "TwinlightError"} <= set(dir(twinlight))
+    assert all(getattr(twinlight, name).__doc__ for name in twinlight.__all__)
+
+
+def test_planning_a_run_imports_nothing_slow():
+    plan = "import sys, twinlight.workflow.launch as own, twinlight.workflow.stage as s; s.stages()"
+    imported = run("python", "-c", f"{plan}; print(*sys.modules)").split()
+    assert "twinlight.papers.falco.targets.figures" in imported
+    assert not {"numpy", "pandas", "torch", "matplotlib"} & set(imported)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"),
+    [
+        ("paper", {"train.epochs": 1}),
+        ("falco", {"falco.network.size": "tiny", "falco.train.steps": 3}),
+    ],
+)
+def test_fit_trains_the_papers_families_too(survey, recipe, settings, tmp_path):
+    kepler = SimulateKeplerSettings(stars=60, quarters=1, cadences=800)
+    curves, labels = survey if recipe == "paper" else next(simulate_kepler(kepler))[:2]
+    (model := twinlight.fit(curves, labels, recipe=recipe, settings=settings)).save(tmp_path)
+    assert twinlight.load(tmp_path).recipe == recipe
+    found = twinlight.classify(curves, tmp_path)
+    pd.testing.assert_frame_equal(found, twinlight.classify(curves, model))
+    assert set(found["nearest_class"]) <= set(labels["class"])
+    with pytest.raises(TwinlightError, match=r"did you mean train\.epochs"):
+        twinlight.fit(curves, settings={"train.epoch": 1})

@@ -131,13 +131,14 @@ def test_an_interrupted_run_resumes_to_the_same_weights(field, falco, tmp_path, 
 KILLED_AT_STEP_5 = """
 import os, sys
 from twinlight.models import launch
+from twinlight.models.falco.encoder import FalcoEncoder
 from twinlight.models.falco import task as pretrain
 from twinlight.core.files import read_json
 from twinlight.models.training import loop
 loop.CHECKPOINT_SECONDS = loop._WORK_PER_SAVE = 0
 backward = pretrain.NextValueTask.backward
 pretrain.NextValueTask.backward = lambda task, n: os._exit(1) if n == 5 else backward(task, n)
-launch.run_order(read_json(sys.argv[1]))
+launch.run_order(FalcoEncoder, read_json(sys.argv[1]))
 """
 
 
@@ -146,12 +147,12 @@ def test_two_ranks_match_one_and_resume(field, falco, tmp_path, monkeypatch, cap
     prepared, stars = field[1]
     pretraining_split(stars).to_parquet(tmp_path / "sources")
     job = {name: str(tmp_path / name) for name in ("sources", "folder")}
-    job |= {"recipe": "falco", "clean": str(prepared.folder), "settings": settings().model_dump()}
+    job |= {"clean": str(prepared.folder), "settings": settings().model_dump()}
     job["machine"] = {"threads": 1, "device": "cpu", "checkpoint": str(tmp_path / "state")}
     write_json(job, tmp_path / "job.json")
     (tmp_path / "dies.py").write_text(KILLED_AT_STEP_5)
     run("python", *torchrun(2), "dies.py", "job.json", cwd=tmp_path, ok=False)
-    launch(job, 2)
+    launch(FalcoEncoder, job, 2)
     assert "Resuming round 2 at step 2" in capfd.readouterr().err
     # The ranks add the same gradients in another order, and Adam magnifies the rounding.
     torch.testing.assert_close(

@@ -16,9 +16,9 @@ from astropy.timeseries import TimeSeries
 from standin.sky import kepler_file
 
 from twinlight import TwinlightError, inspect, read
-from twinlight.curves import formats
 from twinlight.curves.bands import stitched
 from twinlight.curves.container import concatenated
+from twinlight.io import formats
 from twinlight.io.read import Reading
 
 GAIA_ID = "5284240582308398081"

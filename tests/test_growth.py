@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import train
-from twinlight.splithalf.train import train
 
 from twinlight import TwinlightError
 from twinlight.analysis import probes

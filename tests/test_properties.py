@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from twinlight import read
+from twinlight.core.settings import flattened
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.features.handmade import features
 from twinlight.features.measure import measure, properties, with_peaks
@@ -89,7 +90,10 @@ def test_noise_is_aperiodic_and_dips_and_bursts_have_codys_signs():
 
 def test_yso_types():
     q, m = pd.Series([0.05, 0.9, 0.9, 0.9, 0.4, 0.4, np.nan]), pd.Series([0, 0, -1, 1, 1, 0, 1])
-    types = [name.split(":")[0] for name in yso_types(q, m, FigureSettings())]
+    types = [
+        name.split(":")[0]
+        for name in yso_types(q, m, flattened(FigureSettings().model_dump(), "figures."))
+    ]
     assert types == ["P", "S", "B", "APD", "QPD", "other", "other"]
 
 

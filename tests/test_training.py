@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 import torch
 from helpers import TINY_MODEL, in_shards, train
-from twinlight.splithalf.train import train
 
 from twinlight import TwinlightError, binned_periodogram
 from twinlight.core.settings import merged

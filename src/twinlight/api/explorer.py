@@ -30,7 +30,7 @@ from twinlight.models.encoder import Encoder
 MOST_SOURCES, MOST_ROWS = 200, 5_000_000  # in one file to analyse
 _NEIGHBOURS = 10
 
-type Answer = dict[str, Any]
+Answer = dict[str, Any]
 
 
 def _records(table: pd.DataFrame) -> list[Answer]:

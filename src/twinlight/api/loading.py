@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from twinlight.core.files import AnyPath
+from twinlight.core.model_files import DESCRIPTION
 from twinlight.core.project import RESOURCES
-from twinlight.core.run import DESCRIPTION, Run
+from twinlight.core.run import Run
 from twinlight.models.encoder import Encoder
 from twinlight.models.families import open_model
 

@@ -15,9 +15,9 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-type _Definition = ast.FunctionDef | ast.ClassDef
 _VALUES = {"property", "cached_property"}
-_PLAIN = {"classmethod", "staticmethod", "abstractmethod", *_VALUES}  # any other may call it
+# Any other decorator may call a method by itself.
+_PLAIN = {"classmethod", "staticmethod", "abstractmethod", "contextmanager", *_VALUES}
 
 
 def _is_prose(statement: ast.stmt) -> bool:
@@ -40,12 +40,24 @@ def _chains(root: ast.AST) -> set[tuple[str, ...]]:
     found, pending = set(), [root]
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.Attribute | ast.Name):
+        if isinstance(node, ast.Attribute) or (
+            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+        ):
             found.add(tuple(_dotted(node)))
             while isinstance(node, ast.Attribute):
                 node = node.value
         pending += ast.iter_child_nodes(node)
     return found
+
+
+def _defined(statement: ast.stmt) -> str:
+    """The one name that a statement binds, if that is all that it does."""
+    match statement:
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.TypeAlias(ast.Name(name)):
+            return name
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+    return ""
 
 
 _text = cache(ast.unparse)
@@ -67,18 +79,20 @@ class _Module:
                     self.imports[alias.asname or alias.name].append(f"{source}.{alias.name}")
             elif isinstance(body := getattr(node, "body", None), list):
                 body[:] = [statement for statement in body if not _is_prose(statement)]
-        self.definitions: dict[str, list[_Definition]] = defaultdict(list)
-        self.always: list[ast.stmt] = []  # constants, and whatever else acts on import
-        for statement in tree.body:
-            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                self.definitions[statement.name].append(statement)
-            elif not isinstance(statement, ast.Import | ast.ImportFrom):
-                self.always.append(statement)
-        # A private definition that nothing names can be there only for what its decorator does.
+        self.definitions: dict[str, list[ast.stmt]] = defaultdict(list)
+        self.always: list[ast.stmt] = []  # whatever may act merely by being imported
         named = {chain[0] for statement in tree.body for chain in _chains(statement)}
-        for key, (first, *_) in self.definitions.items():
-            if key.startswith("_") and key not in named and first.decorator_list:
-                self.always.append(first)
+        for statement in tree.body:
+            if key := _defined(statement):
+                self.definitions[key].append(statement)
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                # A private one that nothing names can be there only for what its decorator does.
+                if key.startswith("_") and key not in named and statement.decorator_list:
+                    self.always.append(statement)
+            elif not (key and key in named) and not isinstance(
+                statement, ast.Import | ast.ImportFrom
+            ):
+                self.always.append(statement)
 
 
 @cache
@@ -102,7 +116,7 @@ class _Reach:
 
     def _resolve(
         self, module: _Module, chain: tuple[str, ...], visited: frozenset[Any] = frozenset()
-    ) -> Iterator[tuple[_Module, _Definition]]:
+    ) -> Iterator[tuple[_Module, ast.stmt]]:
         """The definitions that a dotted name in `module` stands for; all of a bare module's."""
         if (step := (module.name, chain[:1])) in visited:
             return
@@ -126,8 +140,9 @@ class _Reach:
     def _open(self, module: _Module) -> None:
         if module.name not in self._opened:
             self._opened.add(module.name)
-            for number, statement in enumerate(module.always):
-                self._take(module, f"statement {number}", statement)
+            self.texts.add(f"{module.name}: {list(map(_text, module.always))}")  # in their order
+            for statement in module.always:
+                self._take(module, "", statement)
 
     def _calls_itself(self, module: _Module, kind: ast.ClassDef) -> bool:
         """Whether it extends another package's class, which may call any method by itself."""
@@ -144,7 +159,10 @@ class _Reach:
         if node in self._seen:
             return
         self._seen.add(node)
-        if isinstance(node, ast.ClassDef) and not self._calls_itself(module, node):
+        members = set()  # which are taken anyway, and say nothing of others with their names
+        if isinstance(node, ast.ClassDef) and self._calls_itself(module, node):
+            members = {("self", _defined(own)) for own in node.body}
+        elif isinstance(node, ast.ClassDef):
             methods = [
                 own
                 for own in node.body
@@ -157,8 +175,9 @@ class _Reach:
             node.body = [own for own in node.body if own not in methods]
         self.texts.add(f"{module.name}.{owner}: {_text(node)}")
         for chain in _chains(node):
-            self._read.update(chain[1:])
-            self._called.update(chain[1:][-1:])
+            attributes = chain[2:] if chain[:2] in members else chain[1:]
+            self._read.update(attributes)
+            self._called.update(attributes[-1:])
             for home, definition in self._resolve(module, chain):
                 self._take(home, "", definition)
 

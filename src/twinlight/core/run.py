@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from twinlight.core.files import AnyPath, read_json
+from twinlight.core.model_files import DESCRIPTION, WEIGHTS
 
-WEIGHTS, DESCRIPTION = "weights.safetensors", "model.json"  # of a saved model's folder
 MODEL, EMBEDDINGS, FALCO = "model", "embeddings.parquet", "falco"  # among the short names
 _RECORD, _WORK = "twinlight-config.json", "results"
 RESERVED_NAMES = (FALCO, MODEL, "kepler_labels", "store", "replaced")  # so no dataset's
@@ -85,10 +85,6 @@ PRODUCTS = {name: f"{{dataset}}/{place}" for name, place in _PRODUCTS.items()} |
 }
 # What the app shows beside a run's embeddings, where the run has made it.
 SHOWN = ("curves", "labels", "falco.stars", "simbad", "properties")
-
-
-def head_file(model: AnyPath, name: str) -> Path:
-    return Path(model, f"{name}.safetensors")
 
 
 @dataclass(frozen=True)

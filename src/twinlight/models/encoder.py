@@ -20,7 +20,7 @@ lazy from safetensors import torch as safetensors
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
-from twinlight.core.run import head_file
+from twinlight.core.model_files import head_file
 from twinlight.core.settings import Settings, merged, only_known
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.models.machine import Device, Machine

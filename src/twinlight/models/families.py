@@ -1,19 +1,18 @@
 """The families of models. A new one is a folder with an `encoder.py`, and a line here."""
 
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Literal
 
 from pydantic import create_model
 
 from twinlight.core.files import AnyPath
-from twinlight.core.run import DESCRIPTION, WEIGHTS
+from twinlight.core.model_files import DESCRIPTION, WEIGHTS
 from twinlight.core.settings import Settings, checked, only_known
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.models.encoder import Encoder, understood
 from twinlight.models.saved import read_model
 
-# By name, so that a digest of one family's code does not reach the others'.
 _CLASSES = (
     "splithalf.encoder.SplitHalfEncoder",
     "folded.encoder.FoldedEncoder",
@@ -22,13 +21,8 @@ _CLASSES = (
 OWN_DATA_RECIPE = "best"
 
 
-def _imported(name: str) -> type[Encoder]:
-    module, _, kind = name.rpartition(".")
-    family: type[Encoder] = getattr(import_module(f"{__package__}.{module}"), kind)
-    return family
-
-
-FAMILIES = {family.recipe: family for family in map(_imported, _CLASSES)}
+_TYPES: list[type[Encoder]] = [resolve_name(f"{__package__}.{name}") for name in _CLASSES]
+FAMILIES = {family.recipe: family for family in _TYPES}
 
 
 def open_model(folder: AnyPath) -> Encoder:

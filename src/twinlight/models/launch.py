@@ -4,6 +4,7 @@ import logging
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -12,19 +13,19 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.files import read_json, write_json
 from twinlight.curves.cache import Shards
 from twinlight.io.writing import write_parquet
-from twinlight.models.families import FAMILIES
+from twinlight.models.encoder import Encoder
 from twinlight.models.machine import Machine
 from twinlight.models.saved import HISTORY
 from twinlight.models.training import ranks
 from twinlight.models.training.sample import Sample
 
 
-def run_order(order: dict[str, Any]) -> None:
-    """Train `recipe` on the files `clean` and `sources`, and save it in `folder`.
+def run_order(family: type[Encoder], order: dict[str, Any]) -> None:
+    """Train on the files `clean` and `sources`, and save it in `folder`.
 
     An order is JSON. It also holds the `settings` and the `machine`.
     """
-    family, own = FAMILIES[order["recipe"]], order["machine"]
+    own = order["machine"]
     machine = Machine(
         **own | {key: Path(own[key]) for key in ("checkpoint", "arrays") if key in own}
     )
@@ -45,16 +46,17 @@ def torchrun(count: int) -> list[str]:
     return ["-m", "torch.distributed.run", f"--nproc-per-node={count}", *meeting]
 
 
-def launch(order: dict[str, Any], count: int) -> None:
+def launch(family: type[Encoder], order: dict[str, Any], count: int) -> None:
     """In this process, or in `count` ranks on this machine that share its threads."""
-    if count == 1 or not FAMILIES[order["recipe"]].trains_in_ranks:
-        return run_order(order)
+    if count == 1 or not family.trains_in_ranks:
+        return run_order(family, order)
     machine = order["machine"] | {"threads": max(order["machine"]["threads"] // count, 1)}
     write_json(order | {"machine": machine}, file := Path(order["folder"]).with_suffix(".order"))
-    if subprocess.run([sys.executable, *torchrun(count), "-m", __name__, file]).returncode:
+    program = ["-m", __name__, f"{family.__module__}:{family.__name__}", str(file)]
+    if subprocess.run([sys.executable, *torchrun(count), *program]).returncode:
         raise TwinlightError(f"Training in {count} ranks failed; their messages are above.")
 
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    run_order(read_json(sys.argv[1]))
+    run_order(resolve_name(sys.argv[1]), read_json(sys.argv[2]))

@@ -7,7 +7,7 @@ from typing import Any
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath, read_json, replacing, require_format, write_json
-from twinlight.core.run import DESCRIPTION, WEIGHTS
+from twinlight.core.model_files import DESCRIPTION, WEIGHTS
 
 FORMAT_VERSION = 1
 HISTORY = "history.parquet"  # beside a model that is trained, and not yet finished

@@ -9,8 +9,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +35,20 @@ from twinlight.workflow.store import clear_leftovers
 _MOST_THREADS = 16
 
 
+@contextmanager
+def _plainly() -> Iterator[None]:
+    """Snakemake would bury the message in a traceback."""
+    try:
+        yield
+    except TwinlightError as error:
+        sys.exit(f"Error: {error}")
+
+
 class Bridge:
     def __init__(self, workflow: Any, checkpoints: Any, config: dict[str, Any]) -> None:
         self.workflow, self.checkpoints = workflow, checkpoints
-        try:
+        with _plainly():
             self.config = check_config(config)
-        except TwinlightError as error:
-            sys.exit(f"Error: {error}")
         self.graph, self.run = Graph(self.config, self._facts), self.config.run
         self.library = str(PACKAGE.parent)
         # `--cores 8` on a two-core machine means two. On a cluster the nodes' cores count.
@@ -70,10 +77,11 @@ class Bridge:
     def inputs(self, stage: Stage) -> Callable[[Any], list[str]]:
         def of_job(wildcards: Any) -> list[str]:
             step = self.graph.step(stage.name, dict(wildcards.items()))
-            paths = list(dict.fromkeys(step.inputs.values()))
-            if self.workflow.is_main_process and not step.is_done():
-                self.workflow.dag.forcefiles.update(step.outputs.values())
-            return paths
+            with _plainly():
+                step.settings  # noqa: B018 (an impossible variant stops the run before any job)
+                if self.workflow.is_main_process and not step.is_done():
+                    self.workflow.dag.forcefiles.update(step.outputs.values())
+                return list(dict.fromkeys(step.inputs.values()))
 
         return of_job
 
@@ -116,7 +124,8 @@ class Bridge:
         paths, asked = [], self.workflow.dag_settings
         for part in wanted(self.graph, [*(sorted(asked.targets) or ["main"]), *asked.forcerun]):
             try:
-                paths += part()
+                with _plainly():
+                    paths += part()
             except IncompleteCheckpointException as waiting:
                 paths.append(waiting.targetfile)
         return paths
@@ -132,10 +141,8 @@ class Bridge:
         return [self.graph.place.path("label_table", name=name) for name in names]
 
     def start(self) -> None:
-        try:
+        with _plainly():
             hold(self.run.absolute().lock)
-        except TwinlightError as error:
-            sys.exit(f"Error: {error}")
         clear_leftovers(self.run)
         stop_on_signals(has_remote_jobs=self.workflow.non_local_exec)
         own = self.workflow.dag_settings

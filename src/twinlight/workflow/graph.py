@@ -69,6 +69,10 @@ class Step:
     def files(self) -> dict[str, str | list[str]]:
         return {name: own for name, own in self.stage.files(self.place).items() if own}
 
+    @property
+    def code(self) -> Any:
+        return self.stage.code and self.stage.code(self.place)
+
     def _file_digest(self, given: str | list[str]) -> str:
         try:
             if isinstance(given, str):
@@ -84,7 +88,7 @@ class Step:
             {name: of_product(Path(path)) for name, path in self.inputs.items()},
             {name: self._file_digest(given) for name, given in self.files.items()},
             self.settings,
-            code_digest(self.stage.work, *self.stage.code(self.place)),
+            code_digest(self.stage.work, *filter(None, [self.code])),
         )
         return digest(json.dumps(parts))
 
@@ -157,7 +161,7 @@ class Graph:
                 self._current[step] = (
                     all(map(self.is_current, step.inputs.values())) and step.is_done()
                 )
-            except NotYet:
+            except NotYet, TwinlightError:  # the second, of a variant that is now impossible
                 self._current[step] = False
         return self._current[step]
 

@@ -12,10 +12,11 @@ from twinlight.models.machine import Machine
 
 @dataclass(frozen=True)
 class Job:
-    """Its key covers `input` and `settings`. Nothing else may change what it writes."""
+    """Its key covers `input`, `settings` and `code`. Nothing else may change what it writes."""
 
     input: Mapping[str, Any]  # work products and the user's files
     settings: Mapping[str, Any]
+    code: Any  # the family or the maker that its stage declared
     output: Mapping[str, Path]  # in a temporary folder
     destination: Mapping[str, str]  # where the outputs will appear
     machine: Machine

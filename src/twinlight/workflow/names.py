@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from twinlight.core.run import DESCRIPTION, EMBEDDINGS, FALCO, MODEL, WEIGHTS, head_file
+from twinlight.core.model_files import DESCRIPTION, WEIGHTS, head_file
+from twinlight.core.run import EMBEDDINGS, FALCO, MODEL
 from twinlight.papers.target import PAPERS, targets
 from twinlight.workflow.graph import Graph
 from twinlight.workflow.place import Place

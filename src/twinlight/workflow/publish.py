@@ -13,7 +13,8 @@ from typing import Any
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import replacing, write_json
-from twinlight.core.run import DESCRIPTION, MODEL, SHOWN, Run
+from twinlight.core.model_files import DESCRIPTION
+from twinlight.core.run import MODEL, SHOWN, Run
 from twinlight.workflow.graph import Graph
 from twinlight.workflow.names import short_names
 

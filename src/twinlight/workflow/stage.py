@@ -26,7 +26,7 @@ class Stage:
     settings: str | Callable[[Place], Mapping[str, Any]] = ""
     # The user's files: the path of one, or a list of places whose files' names matter too.
     files: Callable[[Place], Mapping[str, str | list[str] | None]] = lambda _: {}
-    code: Callable[[Place], Iterable[Any]] = lambda _: ()  # that `work` reaches only by name
+    code: Callable[[Place], Any] | None = None  # the class or function that `work` is to use
     only: Mapping[str, Choices] = field(default_factory=dict)  # the values of some wildcards
     is_checkpoint: bool = False  # its facts decide which jobs follow
     is_bulky: bool = False  # so the store keeps only its latest result
@@ -41,11 +41,11 @@ class Stage:
 _DECLARED: dict[str, Stage] = {}
 
 
-def stage(name: str = "", **details: Any) -> Callable[[Work], Work]:
-    """Declare a stage, which is named after its function unless that serves several."""
+def stage(**details: Any) -> Callable[[Work], Work]:
+    """Declare a stage, which is named after its function."""
 
     def add(work: Work) -> Work:
-        _DECLARED[name or work.__name__] = Stage(name or work.__name__, work, **details)
+        _DECLARED[work.__name__] = Stage(work.__name__, work, **details)
         return work
 
     return add

@@ -85,7 +85,7 @@ def _make(step: Step, key: str, threads: int) -> None:
     site = config.model_dump(include={"archives", "cache_dir", "ranks"})
     with _scratch(config.run) as folder:
         given, outputs = step.inputs | step.files, _within(step, folder)
-        step.stage.work(Job(given, step.settings, outputs, step.outputs, machine, site))
+        step.stage.work(Job(given, step.settings, step.code, outputs, step.outputs, machine, site))
         if step.key() != key:
             raise TwinlightError(
                 f"An input of {step.stage.name} changed while it was being read. Run again."

@@ -7,9 +7,7 @@ from typing import Any
 lazy import pandas as pd
 
 from twinlight.core.files import write_json
-from twinlight.models.families import FAMILIES
 from twinlight.workflow.job import Job
-from twinlight.workflow.place import Place
 from twinlight.workflow.stage import datasets_with, stage
 lazy from twinlight.analysis.settings import SplitSettings
 lazy from twinlight.analysis.split import assign_split, split_facts, training_sources
@@ -94,23 +92,18 @@ def read_labels(job: Job) -> None:
     write_parquet(labels, job.output["labels"])
 
 
-def _cleaning(at: Place) -> dict[str, Any]:
-    return {"recipe": at.settings.recipe, "cleaning": at.settings.of_cleaning().model_dump()}
-
-
 @stage(
     makes="clean dropped",
     inputs="curves",
-    settings=_cleaning,
-    code=lambda at: [at.settings.family],
+    settings=lambda at: {"cleaning": at.settings.of_cleaning().model_dump()},
+    code=lambda at: at.settings.family,
     is_bulky=True,
     all_cores=True,
 )
 def preprocess_curves(job: Job) -> None:
     """Clean the curves as the model needs them (Sect. 2.2.2), and say what was dropped."""
-    family = FAMILIES[job.settings["recipe"]]
-    cleaning = family.cleaning_type(**job.settings["cleaning"])
-    report = family.clean_survey(job.input["curves"], job.output["clean"], cleaning, job.threads)
+    cleaning = job.code.cleaning_type(**job.settings["cleaning"])
+    report = job.code.clean_survey(job.input["curves"], job.output["clean"], cleaning, job.threads)
     write_csv(report, job.output["dropped"])
 
 

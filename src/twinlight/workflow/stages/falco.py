@@ -14,7 +14,6 @@ lazy from twinlight.io.labels import has_classes
 lazy from twinlight.io.writing import write_csv, write_parquet
 lazy from twinlight.models.falco.encoder import FalcoEncoder
 lazy from twinlight.models.falco.settings import PrepareSettings
-lazy from twinlight.models.families import open_model
 lazy from twinlight.papers.falco import downstream, evaluate
 lazy from twinlight.papers.falco.flares import predict_flares
 lazy from twinlight.papers.falco.next_value import next_value_losses
@@ -24,7 +23,7 @@ lazy from twinlight.papers.falco.stars import assign_roles, labels_and_flares
 _CATALOGUES = "audenaert2021", "paunzen2024", "yu2018", "yu2020", "mathur2017", "yang2019"
 _HEADS = "falco.heads.penalties falco.heads.folds falco.heads.max_iterations"
 _FITTING: dict[str, Any] = {"all_cores": True, "mem_mb": 16000, "minutes": 240}
-_RUNNING: dict[str, Any] = {"code": lambda _: [FalcoEncoder], **model.HEAVY}
+_RUNNING: dict[str, Any] = {"code": lambda _: FalcoEncoder, **model.HEAVY}
 _SAVED = "falco.clean falco.model falco.weights"
 
 
@@ -88,8 +87,7 @@ def split_stars(job: Job) -> None:
 
 
 # The paper's models differ from a dataset's main one only in their split and their place.
-stage(
-    "pretrain_falco",
+@stage(
     makes="falco.trained",
     inputs="falco.clean falco.sources",
     settings=model.training_settings,
@@ -97,26 +95,38 @@ stage(
     mem_mb=48000,
     minutes=2880,
     **_RUNNING,
-)(model.train_model)
-stage(
-    "finish_falco",
+)
+def pretrain_falco(job: Job) -> None:
+    """Next-value pre-training (Sect. 3.2). A killed job goes on from its checkpoint."""
+    model.train_model(job)
+
+
+@stage(
     makes="falco.model falco.weights falco.history",
     inputs="falco.trained falco.clean falco.split",
     settings=model.finishing_settings,
     mem_mb=32000,
     minutes=240,
     **_RUNNING,
-)(model.finish_model)
-stage(
-    "embed_stars",
+)
+def finish_falco(job: Job) -> None:
+    """The saved model, with the layer that it embeds with."""
+    model.finish_model(job)
+
+
+@stage(
     makes="falco.embeddings",
     inputs=lambda at: at.paths(_SAVED + " falco.held_out" * (at.wildcards["which"] == "tasks")),
     mem_mb=24000,
     minutes=1440,
     **_RUNNING,
-)(model.embed_curves)
-stage(
-    "fit_star_classifier",
+)
+def embed_stars(job: Job) -> None:
+    """One embedding for each star held out for the tasks, or for all stars."""
+    model.embed_curves(job)
+
+
+@stage(
     makes="falco.classifier",
     inputs=lambda at: {
         **at.paths(f"{_SAVED} falco.embeddings", which="all"),
@@ -124,7 +134,10 @@ stage(
     },
     code=_RUNNING["code"],
     **_FITTING,
-)(model.fit_classifier)
+)
+def fit_star_classifier(job: Job) -> None:
+    """The model's own classifier, on the labelled stars outside the test split."""
+    model.fit_classifier(job)
 
 
 @stage(
@@ -132,14 +145,8 @@ stage(
 )
 def score_next_value(job: Job) -> None:
     """The model's forecasts of held-out stars, beside two simple ones."""
-    given = _opened(job), Shards(job.input["clean"]), job.table("stars")
+    given = model.opened(job), Shards(job.input["clean"]), job.table("stars")
     write_parquet(next_value_losses(*given, job.machine), job.output["next_value"])
-
-
-def _opened(job: Job) -> FalcoEncoder:
-    opened = open_model(job.input["model"])
-    assert isinstance(opened, FalcoEncoder)
-    return opened
 
 
 @stage(
@@ -167,7 +174,7 @@ def fit_heads(job: Job) -> None:
 def find_flares(job: Job) -> None:
     """Table 6's flare MLP, on each window's embedding and on its raw values."""
     given = (
-        (own := _opened(job)),
+        (own := model.opened(job)),
         Shards(job.input["clean"]),
         job.table("stars"),
         job.table("flares"),

@@ -9,7 +9,8 @@ lazy import numpy as np
 lazy import pandas as pd
 
 from twinlight.core.settings import flattened, merged, without
-from twinlight.models.families import open_model
+from twinlight.models.encoder import Encoder
+from twinlight.models.saved import HISTORY, read_model
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
 from twinlight.workflow.stage import stage
@@ -17,20 +18,27 @@ lazy from twinlight.analysis.classifier import own_classifier
 lazy from twinlight.curves.cache import Shards
 lazy from twinlight.io.writing import write_csv, write_parquet
 lazy from twinlight.models.launch import launch
-lazy from twinlight.models.saved import HISTORY
 lazy from twinlight.models.training.sample import Sample
 
 HEAVY: dict[str, Any] = {"all_cores": True, "gpu": True}
 
 
-def family_code(at: Place) -> list[Any]:
-    return [at.settings.family]
+def family_code(at: Place) -> type[Encoder]:
+    return at.settings.family
+
+
+def opened(job: Job) -> Any:
+    """A job's model, without a word of the other families, whose code is in no key of this one."""
+    folder = (
+        Path(job.input["trained"]) if "trained" in job.input else Path(job.input["model"]).parent
+    )
+    return job.code.restore(*read_model(folder), folder)
 
 
 def training_settings(at: Place) -> dict[str, Any]:
     """Without those that only `finish` reads. The cleaning's are in the clean curves already."""
     own = without(flattened(at.settings.of_model().model_dump()), at.settings.family.finishing)
-    return {"recipe": at.settings.recipe, "settings": merged({}, own)}
+    return {"settings": merged({}, own)}
 
 
 def finishing_settings(at: Place) -> dict[str, Any]:
@@ -63,7 +71,7 @@ def train_model(job: Job) -> None:
         key: str(own) if isinstance(own, Path) else own for key, own in asdict(job.machine).items()
     }
     order = {**job.settings, **job.input, "folder": str(job.output["trained"]), "machine": machine}
-    launch(order, job.site["ranks"])
+    launch(job.code, order, job.site["ranks"])
 
 
 @stage(
@@ -79,7 +87,7 @@ def train_model(job: Job) -> None:
 )
 def finish_model(job: Job) -> None:
     """The saved model: the weights with whatever is chosen after training, and their origin."""
-    trained, facts = open_model(job.input["trained"]), job.settings["dataset"]
+    trained, facts = opened(job), job.settings["dataset"]
     cleaning = trained.cleaning_type(**job.settings["cleaning"])
     sample = (
         Sample(Shards(job.input["clean"]), job.table("split")) if "split" in job.input else None
@@ -98,17 +106,6 @@ def _embedding_inputs(at: Place) -> dict[str, str]:
 
 
 @stage(
-    "embed_part",
-    makes="part.embeddings",
-    inputs="clean model weights",
-    settings=lambda at: {"part": list(map(int, at.wildcards["part"].split("-of-")))},
-    code=family_code,
-    is_bulky=True,
-    mem_mb=6000,
-    minutes=240,
-    **HEAVY,
-)
-@stage(
     makes="embeddings",
     inputs=_embedding_inputs,
     code=family_code,
@@ -117,10 +114,10 @@ def _embedding_inputs(at: Place) -> dict[str, str]:
     **HEAVY,
 )
 def embed_curves(job: Job) -> None:
-    """One embedding a source, from the whole light curve. `embedding_jobs` divides the work."""
+    """One embedding a source, from the whole light curve."""
     tables, seconds = list(map(pd.read_parquet, job.each("part").values())), 0.0
     if not tables:
-        model, shards = open_model(job.input["model"]), Shards(job.input["clean"])
+        model, shards = opened(job), Shards(job.input["clean"])
         part, count = job.settings.get("part", (0, 1))
         wanted = job.table("held_out")["source_id"] if "held_out" in job.input else None
         model.network  # noqa: B018 (built before the clock starts)
@@ -136,6 +133,21 @@ def embed_curves(job: Job) -> None:
 
 
 @stage(
+    makes="part.embeddings",
+    inputs="clean model weights",
+    settings=lambda at: {"part": list(map(int, at.wildcards["part"].split("-of-")))},
+    code=family_code,
+    is_bulky=True,
+    mem_mb=6000,
+    minutes=240,
+    **HEAVY,
+)
+def embed_part(job: Job) -> None:
+    """`embed_curves` for some of the shards, if `embedding_jobs` is above one."""
+    embed_curves(job)
+
+
+@stage(
     makes="classifier",
     inputs="clean model weights embeddings split",
     code=family_code,
@@ -145,7 +157,7 @@ def embed_curves(job: Job) -> None:
 )
 def fit_classifier(job: Job) -> None:
     """The model's own classifier, on the labelled sources outside the test split."""
-    model, clean = open_model(job.input["model"]), Shards(job.input["clean"])
+    model, clean = opened(job), Shards(job.input["clean"])
     machine = replace(job.machine, arrays=None)  # the simulated background is of no use to others
     head = own_classifier(model, job.table("embeddings"), job.table("split"), clean, machine)
     head.save(job.output["classifier"], model.checksum)

@@ -46,7 +46,7 @@ def _of_kind(kind: str) -> dict[str, Any]:
     return {
         "inputs": lambda at: _files_or_reason(at)[0],
         "settings": _target_settings,
-        "code": lambda at: [targets()[at.wildcards["item"]].make],
+        "code": lambda at: targets()[at.wildcards["item"]].make,
         "only": {"item": lambda _: names},
     }
 
@@ -62,15 +62,13 @@ def _inputs(job: Job) -> Inputs:
 def make_table(job: Job) -> None:
     """One table of either paper, and its cells with their intervals."""
     name, inputs = job.settings["item"], _inputs(job)
-    targets()[name].make(inputs).write(
-        name, inputs.dataset, job.output["table"], job.output["cells"]
-    )
+    job.code(inputs).write(name, inputs.dataset, job.output["table"], job.output["cells"])
 
 
 @stage(makes="png pdf", **_of_kind("figure"))
 def draw_figure(job: Job) -> None:
     """One figure of either paper."""
-    draw(targets()[job.settings["item"]].make, _inputs(job), job.output.values())
+    draw(job.code, _inputs(job), job.output.values())
 
 
 def _compared(at: Place) -> dict[str, str]:
