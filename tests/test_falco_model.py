@@ -17,8 +17,8 @@ from twinlight.models.falco.settings import (
     PretrainSettings,
 )
 from twinlight.models.falco.task import NextValueTask, learning_rate
-from twinlight.models.launch import launch, torchrun
 from twinlight.models.machine import Machine
+from twinlight.models.order import launch, torchrun
 from twinlight.models.training import loop
 from twinlight.models.workers import Workers
 from twinlight.papers.falco.downstream import pretraining_split
@@ -130,7 +130,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(field, falco, tmp_path, 
 
 KILLED_AT_STEP_5 = """
 import os, sys
-from twinlight.models import launch
+from twinlight.models import order
 from twinlight.models.falco.encoder import FalcoEncoder
 from twinlight.models.falco import task as pretrain
 from twinlight.core.files import read_json
@@ -138,7 +138,7 @@ from twinlight.models.training import loop
 loop.CHECKPOINT_SECONDS = loop._WORK_PER_SAVE = 0
 backward = pretrain.NextValueTask.backward
 pretrain.NextValueTask.backward = lambda task, n: os._exit(1) if n == 5 else backward(task, n)
-launch.run_order(FalcoEncoder, read_json(sys.argv[1]))
+order.run_order(FalcoEncoder, read_json(sys.argv[1]))
 """
 
 

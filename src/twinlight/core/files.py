@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -42,3 +42,9 @@ def require_format(found: Any, known: int, path: AnyPath) -> None:
             f"{path} has format version {found}, and this twinlight reads version {known}. "
             "Upgrade twinlight."
         )
+
+
+def by_name(paths: Mapping[str, str], role: str) -> dict[str, str]:
+    """The files under the keys `<role>:<name>`."""
+    start = f"{role}:"
+    return {key.removeprefix(start): own for key, own in paths.items() if key.startswith(start)}

@@ -19,7 +19,7 @@ from twinlight.core.errors import TwinlightError
 from twinlight.io.columns import Layout
 from twinlight.io.delimited import TEXT_ROLES, text_chunks
 from twinlight.io.limits import check_gzip, check_parquet
-from twinlight.io.nested import Place, as_long, locate
+from twinlight.io.nested import Location, as_long, locate
 lazy from twinlight.io.astro import as_arrow, read_astropy
 
 type Readable = Any  # a path, arrays, a DataFrame, or a table of astropy's, lightkurve's or Arrow's
@@ -130,7 +130,7 @@ def _memory_chunks(
 
 
 def _arrow_chunks(
-    batches: Iterable[pa.RecordBatch], places: dict[str, Place], source: Readable
+    batches: Iterable[pa.RecordBatch], places: dict[str, Location], source: Readable
 ) -> Iterator[Chunk]:
     chosen, row = {role: place[1] or place[0] for role, place in places.items()}, 0
     for batch in batches:

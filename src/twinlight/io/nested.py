@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from twinlight.core.errors import TwinlightError
 from twinlight.io.columns import Layout
 
-Place = tuple[str, str | None]  # a column, and the field within it
+Location = tuple[str, str | None]  # a column, and the field within it
 # Nullable types, since a float would round a 19-digit id.
 _EXACT = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
@@ -21,10 +21,10 @@ def _is_list(kind: pa.DataType) -> bool:
     )
 
 
-def _nests(schema: pa.Schema) -> tuple[dict[str, dict[str, Place]], dict[str, Place]]:
+def _nests(schema: pa.Schema) -> tuple[dict[str, dict[str, Location]], dict[str, Location]]:
     """Each group of list columns, and the columns with one value a row."""
-    nests: dict[str, dict[str, Place]] = {}
-    single: dict[str, Place] = {}
+    nests: dict[str, dict[str, Location]] = {}
+    single: dict[str, Location] = {}
     for column in schema:
         inner = column.type.value_type if _is_list(column.type) else column.type
         if pa.types.is_struct(inner):
@@ -38,7 +38,7 @@ def _nests(schema: pa.Schema) -> tuple[dict[str, dict[str, Place]], dict[str, Pl
 
 def locate(
     schema: pa.Schema, layout: Layout, overrides: Mapping[str, str], file: object
-) -> dict[str, Place]:
+) -> dict[str, Location]:
     """Where each role's column is. An override may name its nest, as in `lc.mjd`."""
     nests, single = _nests(schema)
     per_source = layout.choose(single, overrides)
@@ -64,7 +64,7 @@ def locate(
     return {role: places[name] for role, name in layout.resolve(places, own, file).items()}
 
 
-def _column(table: pa.RecordBatch, place: Place) -> pa.Array:
+def _column(table: pa.RecordBatch, place: Location) -> pa.Array:
     column = table[place[0]]
     if place[1] is None:
         return column
@@ -79,7 +79,7 @@ def _lengths(column: pa.Array) -> np.ndarray:
 
 
 def as_long(
-    table: pa.RecordBatch, places: dict[str, Place], first_row: int, stem: str, file: object
+    table: pa.RecordBatch, places: dict[str, Location], first_row: int, stem: str, file: object
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """One column a role and one row a point; and why any nested source has no rows."""
     columns = {role: _column(table, place) for role, place in places.items()}

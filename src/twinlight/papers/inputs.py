@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from twinlight.core.files import read_json
+from twinlight.core.files import by_name, read_json
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Inputs:
 
     def each(self, name: str) -> dict[str, Any]:
         """A sweep's files, by the row of the table that each one fills."""
-        keys = (key for key in self.paths if key.startswith(f"{name}:"))
-        return {key.partition(":")[2]: self[key] for key in keys}
+        return {row: self[f"{name}:{row}"] for row in by_name(self.paths, name)}
 
     def sources(self, *names: str) -> pd.DataFrame:
         """Tables joined by source. SIMBAD's types replace any in the labels."""

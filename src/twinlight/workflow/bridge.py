@@ -96,11 +96,11 @@ class Bridge:
         return min(self.workflow._cores or _MOST_THREADS, _MOST_THREADS) if stage.all_cores else 1
 
     def resources(self, stage: Stage) -> dict[str, int]:
-        ranks = self.config.ranks if stage.in_ranks else 1
+        ranks = self.config.ranks if stage.in_ranks(self.graph.place) else 1
         asked = {
             "mem_mb": (stage.mem_mb or 0) * ranks,
             "runtime": stage.minutes,
-            "gpu": ranks * (stage.gpu and self.config.device == "cuda"),
+            "gpu": ranks * (stage.gpu(self.graph.place) and self.config.device == "cuda"),
             "downloads": int(stage.downloads),
         }
         return {name: amount for name, amount in asked.items() if amount}

@@ -7,6 +7,7 @@ from typing import Any
 
 lazy import pandas as pd
 
+from twinlight.core.files import by_name
 from twinlight.models.machine import Machine
 
 
@@ -30,6 +31,4 @@ class Job:
         return pd.read_parquet(self.input[role])
 
     def each(self, role: str) -> dict[str, str]:
-        """The inputs `<role>:<name>`, by name."""
-        keys = (key for key in self.input if key.startswith(f"{role}:"))
-        return {key.partition(":")[2]: self.input[key] for key in keys}
+        return by_name(self.input, role)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -23,7 +24,7 @@ from twinlight.workflow.config import load_config, read_config_files
 from twinlight.workflow.forecast import forecast
 from twinlight.workflow.graph import Graph
 from twinlight.workflow.guard import hold
-from twinlight.workflow.names import GROUPS, short_names
+from twinlight.workflow.names import GROUPS, HELD, short_names
 from twinlight.workflow.publish import PUBLISH, remember
 from twinlight.workflow.record import DATASET_KEYS, Record
 from twinlight.workflow.script import say_cause_last
@@ -90,6 +91,12 @@ def _as_given(request: Request, curves: list[str]) -> Record:
     return Record(curves, _absolute(request.labels) if request.labels else None, *layers)
 
 
+def _earlier(run: Run, reset: bool) -> Record:
+    with suppress(*[TwinlightError] * reset):  # which is the way past a damaged record
+        return Record.read(run.record) if run.record.exists() else Record()
+    return Record()
+
+
 def _dataset_name(curves: Path) -> str:
     stem = curves.parent.name if curves.stem == "curves" or "*" in curves.name else curves.stem
     name = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_") or "curves"
@@ -132,12 +139,6 @@ def _protect(run: Run, names: Sequence[str], record: Record) -> None:
         )
 
 
-def _kept_up(run: Run) -> list[str]:
-    """The models that a folder holds follow its settings, whichever target is asked for."""
-    main = ["main"] if run.embeddings.exists() else ["model"] * run.model.exists()
-    return main + ["falco_app"] * run.falco_model.exists()
-
-
 def _snakemake(request: Request, run: Run, config: dict[str, Any], targets: list[str]) -> int:
     """In this process, which holds the lock and whose death ends the jobs."""
     with NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as file:
@@ -160,14 +161,16 @@ def launch(request: Request) -> int:
     """Returns the exit status. Nothing in the folder changes before the run has its lock."""
     run = Run.in_folder(request.out).absolute()
     curves, targets = _curves_and_targets(request.words)
-    earlier = Record.read(run.record) if run.record.exists() and not request.reset else Record()
-    earlier = earlier.without([name for name in _ARCHIVES if name != request.archive])
-    record = (given := _as_given(request, curves)).after(earlier, bool(request.config_files))
+    earlier, given = _earlier(run, request.reset), _as_given(request, curves)
+    unused = [name for name in _ARCHIVES if name != request.archive]
+    remembered = Record() if request.reset else earlier.without(unused)
+    record = given.after(remembered, bool(request.config_files))
     config = _config(record, request.archive)
     places = {"pathvars": {"published": str(run.published), "results": str(run.work)}}
     graph = Graph(load_config(changes=merged(config, places)))
     _protect(run, list(short_names(graph.place)), record)
-    targets = [*(targets or ["main"]), *_kept_up(run)]
+    # A folder's models follow its settings, whichever target is asked for.
+    targets = [*(targets or ["main"]), *[HELD] * (record.curves == earlier.curves)]
     paths = [
         own if own in GROUPS or own == "kepler_labels" else str(run.published / own)
         for own in targets

@@ -14,6 +14,7 @@ from twinlight.workflow.plans.splithalf import SplitHalfPlan, reported_kepler
 
 type Names = Callable[[Place], list[str]]
 
+HELD = "held"
 _SAVED = {f"{MODEL}/{WEIGHTS}": "weights", f"{MODEL}/{DESCRIPTION}": "model"}
 _CLASSIFIER, _REPORT = str(head_file(MODEL, "classifier")), "report.html"
 _MAIN = _SAVED | {EMBEDDINGS: "embeddings", "dropped.csv": "dropped", "history.csv": "history"}
@@ -69,6 +70,16 @@ def _paper(main: Place) -> list[str]:
     return [*SplitHalfPlan(main).files(), "comparison.csv", _REPORT, *falco]
 
 
+def _held(candidates: Iterable[str], possible: Names | None = None) -> Names:
+    """Those of some names that are published, and that the dataset still supports."""
+
+    def names(main: Place) -> list[str]:
+        there = [name for name in candidates if (main.config.run.published / name).exists()]
+        return [name for name in possible(main) if name in there] if possible and there else there
+
+    return names
+
+
 # Each group is a rule. It comes in parts, so that a dry run can show those that need no facts.
 GROUPS: dict[str, tuple[str, list[Names]]] = {
     "main": (
@@ -82,6 +93,14 @@ GROUPS: dict[str, tuple[str, list[Names]]] = {
     "model": ("The saved model's folder, by its own name.", [lambda _: list(_SAVED)]),
     "falco": ("Every table and figure of the FALCO paper that the dataset supports.", [_falco]),
     "falco_app": ("What `twinlight serve` needs of FALCO, with its heads.", [_falco_app]),
+    HELD: (
+        "The models that are published already, with their embeddings, heads and Table 2.",
+        [
+            _held(_MAIN),
+            _held([_CLASSIFIER, "table2.csv"], _scored),
+            _held([f"{FALCO}/{name}" for name in _FALCO_ONLY], _falco_app),
+        ],
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """What every Snakemake job does around its work, and how its failure reaches the last line."""
 
 import atexit
+import gc
 import json
 import logging
 import os
@@ -21,6 +22,7 @@ from twinlight.workflow.store import perform
 
 FORCED = "TWINLIGHT_FORCED"  # the rules and files of --forcerun, which must not use the store
 _ERROR = "Error: "
+_COLLECT_AFTER = 100_000  # new objects
 _FULL_BYTES = 1_000_000
 _STARTED = time.time()
 
@@ -37,13 +39,18 @@ def _work(snakemake: Any) -> None:
 def run_job(snakemake: Any) -> None:
     """Given a script's `snakemake` object. The library logs to the rule's log."""
     die_with_the_run()
+    # Collecting cycles while torch is imported, and taking it apart at exit, cost a second a job.
+    gc.set_threshold(_COLLECT_AFTER)
     log = logging.getLogger("twinlight")
     log.setLevel(logging.INFO)
     log.propagate = False
     log.addHandler(logging.StreamHandler())
     try:
         log.addHandler(logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"))
-        return _work(snakemake)
+        _work(snakemake)
+        logging.shutdown()
+        sys.stdout.flush()
+        os._exit(0)
     except TwinlightError as error:
         cause = str(error)
     except OSError as error:

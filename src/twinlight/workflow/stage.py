@@ -32,8 +32,8 @@ class Stage:
     is_bulky: bool = False  # so the store keeps only its latest result
     downloads: bool = False
     all_cores: bool = False
-    gpu: bool = False
-    in_ranks: bool = False
+    gpu: Callable[[Place], bool] = lambda _: False  # whether it can use one
+    in_ranks: Callable[[Place], bool] = lambda _: False
     mem_mb: int | None = None
     minutes: int | None = None
 

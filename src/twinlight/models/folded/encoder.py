@@ -69,7 +69,7 @@ class FoldedEncoder(Encoder):
 
     def finish(self, settings: FoldedSettings, sample: Sample | None, machine: Machine) -> Self:
         covariance = torch.tensor(self.learned["covariance"], dtype=torch.float64)
-        with self.running(machine):  # on one thread, so that the rounding is always the same
+        with self.running(Machine(1, "cpu")):  # so that the rounding is always the same
             size, whitening = settings.network.embedding_size, settings.best.whitening
             self.network.basis = whitening_basis(covariance, size, whitening)
         return replace(self, weights=packed(self.network), settings=settings, learned={})

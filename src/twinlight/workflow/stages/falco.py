@@ -91,7 +91,7 @@ def split_stars(job: Job) -> None:
     makes="falco.trained",
     inputs="falco.clean falco.sources",
     settings=model.training_settings,
-    in_ranks=True,
+    in_ranks=lambda _: True,
     mem_mb=48000,
     minutes=2880,
     **_RUNNING,

@@ -17,10 +17,10 @@ from twinlight.workflow.stage import stage
 lazy from twinlight.analysis.classifier import own_classifier
 lazy from twinlight.curves.cache import Shards
 lazy from twinlight.io.writing import write_csv, write_parquet
-lazy from twinlight.models.launch import launch
+lazy from twinlight.models.order import launch
 lazy from twinlight.models.training.sample import Sample
 
-HEAVY: dict[str, Any] = {"all_cores": True, "gpu": True}
+HEAVY: dict[str, Any] = {"all_cores": True, "gpu": lambda _: True}
 
 
 def family_code(at: Place) -> type[Encoder]:
@@ -60,7 +60,7 @@ def _training_inputs(at: Place) -> dict[str, str]:
     inputs=_training_inputs,
     settings=training_settings,
     code=family_code,
-    in_ranks=True,
+    in_ranks=lambda at: at.settings.family.trains_in_ranks,
     mem_mb=8000,
     minutes=720,
     **HEAVY,
@@ -84,6 +84,7 @@ def train_model(job: Job) -> None:
     mem_mb=6000,
     minutes=240,
     all_cores=True,
+    gpu=lambda at: at.settings.family.finishes_on_sample,
 )
 def finish_model(job: Job) -> None:
     """The saved model: the weights with whatever is chosen after training, and their origin."""
@@ -111,7 +112,8 @@ def _embedding_inputs(at: Place) -> dict[str, str]:
     code=family_code,
     mem_mb=6000,
     minutes=240,
-    **HEAVY,
+    all_cores=True,
+    gpu=lambda at: at.config.embedding_jobs == 1,  # or it only joins the parts
 )
 def embed_curves(job: Job) -> None:
     """One embedding a source, from the whole light curve."""
@@ -151,9 +153,9 @@ def embed_part(job: Job) -> None:
     makes="classifier",
     inputs="clean model weights embeddings split",
     code=family_code,
-    all_cores=True,
     mem_mb=8000,
     minutes=60,
+    **HEAVY,
 )
 def fit_classifier(job: Job) -> None:
     """The model's own classifier, on the labelled sources outside the test split."""

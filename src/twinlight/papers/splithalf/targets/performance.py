@@ -33,6 +33,7 @@ def confusion_figure(inputs: Inputs) -> Figure:
 @target.figure("training_curves", "The loss and its terms, by epoch.", needs="history")
 def training_figure(inputs: Inputs) -> Figure:
     history = inputs["history"]
+    clock = history.columns[0]  # epoch or step
     terms = [name.removeprefix("train_") for name in history if name.startswith("train_")]
     shape = (2, 2) if len(terms) == 4 else (1, len(terms) or 1)
     figure = Figure((WIDE_INCHES, 2.3 * shape[0]))
@@ -46,15 +47,15 @@ def training_figure(inputs: Inputs) -> Figure:
                 ("validation", ORANGE, "validation"),
             ):
                 axes.plot(
-                    history["epoch"], history[f"{side}_{term}"], ".-", color=colour, label=label
+                    history[clock], history[f"{side}_{term}"], ".-", color=colour, label=label
                 )
-            best = history["epoch"][history["validation_loss"].idxmin()]
-            axes.axvline(best, color=GREY, linestyle=":", label="epoch kept")
+            best = history[clock][history["validation_loss"].idxmin()]
+            axes.axvline(best, color=GREY, linestyle=":", label=f"{clock} kept")
             axes.set_ylim(bottom=0)
     if len(history):
         figure.legend(
             *panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3
         )
     for axes in panels[-1]:
-        axes.set_xlabel("Epoch")
+        axes.set_xlabel(clock.capitalize())
     return figure
