@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from twinlight.core.errors import TwinlightError
 
-# Real light curves unpack to 3 to 13 times their size. A file may always unpack to the second figure.
+# Real light curves unpack to 3 to 13 times their size. Any file may unpack to the second figure.
 _MOST_RATIO, _ALWAYS_BYTES = 100, 100_000_000
 _BEST_GZIP_RATIO = 1032
 _NUMBER_BYTES = 8
