@@ -37,7 +37,7 @@ archives:
       member: targets.ecsv # unverified
       columns: { kic: [starname], class: [starclass] }
     paunzen2024:
-      vizier: J/A+A/687/A208 # unverified, and so is its column
+      vizier: J/A+A/687/A208 # a catalogue, whose table is chosen by its columns; unverified
       rows: 14154
       columns: { kic: [KIC] }
     yu2018:
@@ -50,8 +50,10 @@ archives:
     mathur2017: # also the list of all Kepler stars
       vizier: J/ApJS/229/30/catalog
       rows: 197096
-      # Unverified: the name of the column that marks a seismic log g with AST.
-      columns: { kic: [KIC], logg: [log(g), logg, log_g_], provenance: [n_loggi, r_log(g)] }
+      columns:
+        kic: [KIC]
+        logg: [log(g), logg, log_g_]
+        provenance: [n_log(g)i, n_log_g_i, n_loggi] # unverified; AST there marks a seismic log g
     yang2019:
       vizier: J/ApJS/241/29/table2
       rows: 162262

@@ -32,7 +32,9 @@ datasets:
   #   ztf: { targets: ngyso.csv, bands: [r] }
   kepler: # snakemake --cores 8 results/falco/table8.csv --configfile config/paper.yaml
     kepler:
-      quarters: [9] # 94 GB a quarter; FALCO does not say which it used
+      # The paper's 7.6 billion tokens take every quarter: up to 1.7 TB over the network, 640 GB on
+      # disk and two days at 10 MB/s. For a trial, add one_quarter.yaml after this file.
+      quarters: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17]
     defaults:
       falco: # docs/falco.md says what hardware these need
         network: { size: xlarge, window: 200 }

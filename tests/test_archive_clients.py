@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from standin.kepler import KEPLER_STARS, MATHUR
 from standin.server import FAULTS, archives_at, closed_port
-from standin.sky import KEPLER_STARS
 
 from twinlight import TwinlightError
 from twinlight.archives.alerce import Alerce
@@ -74,13 +74,34 @@ def test_the_catalogue_is_cut_named_and_free_of_duplicates(sky, connect):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"version": "2.2.0"}, r"no version 2.2.0 .*it has: 2.1.0"),
+        ({"version": "2.2.0"}, r"no source of any class in version 2.2.0 .*it lists: 2.1.0"),
         ({"classes": ["RRab"]}, "no class RRab"),
     ],
 )
 def test_a_wrong_classifier_is_not_an_empty_sky(connect, settings, message):
-    with pytest.raises(Refused, match=message):
+    with pytest.raises(TwinlightError, match=message):
         plan(ZtfSettings(catalogue=settings), connect(), None, None)
+
+
+def test_a_listed_version_with_no_rows_stops_the_run_and_is_not_remembered(standin, connect):
+    expected = plan(ZtfSettings(), connect(cache="clean"), None, None)
+    standin.services.version_with_rows = "2.2.0"
+    with pytest.raises(TwinlightError, match=r"no source of any class in version 2\.1\.0"):
+        plan(ZtfSettings(), connect(), None, None)
+    standin.services.version_with_rows, standin.services.listed_version = "2.1.0", "2.0.0"
+    targets, facts = plan(ZtfSettings(), connect(), None, None)
+    assert targets.equals(expected[0]) and facts == expected[1]
+
+
+def test_a_count_that_times_out_costs_only_that_number(sky, standin, connect):
+    origin = ZtfSettings(catalogue={"min_class_size": 10, "max_class_size": 30})
+    expected, counted = plan(origin, connect(cache="clean"), None, None)
+    assert counted["available"]["SN Ia in ALeRCE"] == (sky.alerce["class"] == "SNIa").sum()
+    standin.services.counts_time_out, standin.log = True, []
+    targets, facts = plan(origin, connect(), None, None)
+    assert targets.equals(expected)
+    assert facts["available"] == counted["available"] | {"QSO": None, "SN Ia in ALeRCE": None}
+    assert sum(own.query.get("count") == ["true"] for own in standin.requests_to("alerce")) == 4
 
 
 def test_an_ignored_filter_is_noticed(standin, connect):
@@ -116,6 +137,15 @@ def test_every_route_gives_the_same_curves(standin, fetch):
     pd.testing.assert_frame_equal(fetch(cache="cones")[0].to_frame(), expected)
     with pytest.raises(GaveUp, match="503"):
         fetch({"archives.irsa.route": "bulk"}, cache="bulk")
+
+
+def test_without_tap_a_long_list_stops_with_the_cost_of_cones(standin, fetch):
+    standin.services.tap_is_down = True
+    # One job's share is short enough, but the list is not. 40 cones of 90 s on 1 connection.
+    changes = {"archives.irsa": {"most_cones": 20, "connections": 1}, "archives.sources_per_job": 5}
+    with pytest.raises(GaveUp, match=r"503.* the 40 positions left .* from 0\.0 to 1 hours"):
+        fetch(changes)
+    assert not standin.requests_to("irsa")
 
 
 def test_merging_oids_adds_epochs(fetch):
@@ -265,6 +295,41 @@ def test_label_tables(connect):
     assert len(tables["yang2019"]) == 60  # more than VizieR's default
 
 
+def fetched_table(archives, name):
+    table = archives.settings.label_tables[name]
+    return label_table(name, table, archives.host_of(table))
+
+
+def test_a_catalogues_table_is_chosen_by_its_columns(standin, connect):
+    tables = standin.services.kepler.tables
+    tables["J/MNRAS/493/1388/table3"] = tables["J/MNRAS/493/1388/table2"]
+    with pytest.raises(TwinlightError, match=r"2 of the tables .*1388/table1 \(KIC, Per\)"):
+        fetched_table(connect(), "yu2020")
+    del tables["J/MNRAS/493/1388/table3"]
+    assert list(fetched_table(connect(), "yu2020")["teff"]) == [3800]
+    columns = {"archives.label_tables.yu2020.columns": {"numax": ["Per"], "teff": ["Per"]}}
+    assert list(fetched_table(connect(columns), "yu2020")["teff"]) == [30, 40]
+
+
+@pytest.mark.parametrize("spelling", ["n_log(g)i", "n_log_g_i", "n_loggi"])
+def test_mathurs_table_must_mark_some_stars_as_seismic(standin, connect, spelling):
+    table = standin.services.kepler.tables[MATHUR]
+    marks = table.pop("n_log(g)i")
+    with pytest.raises(TwinlightError, match=r"no column n_log\(g\)i"):
+        fetched_table(connect(), "mathur2017")
+    table[spelling] = ["KIC"] * 5
+    with pytest.raises(TwinlightError, match="No row of the table mathur2017 has AST"):
+        fetched_table(connect(), "mathur2017")
+    table[spelling] = marks
+    assert list(fetched_table(connect(), "mathur2017")["provenance"]) == marks
+
+
+def test_a_whole_table_that_comes_cut_short_is_refused(standin, connect):
+    standin.services.vizier_limit = 50
+    with pytest.raises(GaveUp, match="OVERFLOW"):
+        fetched_table(connect({"archives.label_tables.yang2019.rows": None}), "yang2019")
+
+
 def doctor(config, tmp_path, capsys):
     (tmp_path / "mine.yaml").write_text(yaml.dump(merged({}, config)))
     status = main(["doctor", "--configfile", str(tmp_path / "mine.yaml")])
@@ -274,7 +339,7 @@ def doctor(config, tmp_path, capsys):
 
 def test_doctor_names_the_assumption_that_fails(standin, tmp_path, capsys):
     assert doctor(standin.config, tmp_path, capsys) == (0, [], "15 of 15 assumptions hold.")
-    standin.services.reads_one_id = True
+    standin.services.reads_one_id = standin.services.is_idia_mirror = True
     status, failures, _ = doctor(standin.config, tmp_path, capsys)
     assert (status, failures) == (1, ["FAIL  IRSA: one request takes several IDs"])
 

@@ -29,6 +29,7 @@ def finished(folder):
     for path in folder.glob("cache/*/replies.sqlite"):
         with closing(sqlite3.connect(path)) as db:
             rows = db.execute("SELECT key, status, reply FROM items WHERE status != 'failed'")
+            rows = [row for row in rows if not row[0].endswith(" total")]  # which may be given up
             items |= {(path.parent.name, key): rest for key, *rest in rows}
     return items
 
@@ -85,7 +86,8 @@ def test_faults_and_a_kill_end_in_the_same_cache(standin, tmp_path):
 
 def test_kepler_and_its_label_tables(standin, tmp_path):
     project = Checkout(tmp_path, standin.config)
-    project.snakemake("results/kepler/falco/stars.parquet", "kepler_labels", **PAPER)
+    one_quarter = ["config/paper.yaml", "config/one_quarter.yaml"]
+    project.snakemake("results/kepler/falco/stars.parquet", "kepler_labels", base=one_quarter)
     assert len(list(tmp_path.glob("results/kepler_labels/*.parquet"))) == 6
     assert len(read_cache(tmp_path / "results/kepler/curves")) == 4
     assert not list(tmp_path.rglob("*.fits"))

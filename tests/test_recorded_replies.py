@@ -4,16 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.io import fits
+from standin.services import Reply
 
-from twinlight.archives.alerce import parse_classifiers, parse_objects
-from twinlight.archives.irsa import parse_epochs
-from twinlight.archives.label_tables import label_table
-from twinlight.archives.mast import STAMPS, parse_kepler
-from twinlight.archives.replies import parse_votable
-from twinlight.archives.service import BadReply
+from twinlight.archives.alerce import Alerce, parse_classifiers, parse_objects
+from twinlight.archives.connect import Archives
+from twinlight.archives.irsa import Irsa, parse_epochs
+from twinlight.archives.label_tables import ask_vizier, label_table
+from twinlight.archives.mast import STAMPS, Mast, parse_kepler
+from twinlight.archives.replies import parse_votables
+from twinlight.archives.service import BadReply, GaveUp, Refused
 from twinlight.archives.settings import CatalogueSettings, LabelTable, ZtfSettings
-from twinlight.archives.simbad import parse_matches
-from twinlight.archives.ztf import star_oids
+from twinlight.archives.simbad import Simbad, parse_matches
+from twinlight.archives.ztf import download_ztf, star_oids
+from twinlight.workflow.config import load_config
 
 
 @pytest.fixture
@@ -89,14 +92,69 @@ def test_kepler_files(replies, stamp, quarter):
 
 
 def test_votables(replies):
-    table = parse_votable((replies / "vizier/kang2010_J_ApJ_706_83.xml").read_bytes())
+    tables = parse_votables((replies / "vizier/kang2010_J_ApJ_706_83.xml").read_bytes())
+    table = next(iter(tables.values()))
     assert (len(table), table["Seq"][0]) == (50, 1)
-    assert (
-        "oid"
-        in parse_votable((replies / "irsa/id_686103400034440_votable.xml").read_bytes()).colnames
-    )
-    with pytest.raises(BadReply, match="no connection"):
-        parse_votable((replies / "vizier/error_in_200_database_unreachable.xml").read_bytes())
+    (table,) = parse_votables(
+        (replies / "irsa/id_686103400034440_votable.xml").read_bytes()
+    ).values()
+    assert "oid" in table.colnames
+    for may_be_cut in (False, True):
+        with pytest.raises(BadReply, match="no connection"):
+            body = (replies / "vizier/error_in_200_database_unreachable.xml").read_bytes()
+            parse_votables(body, may_be_cut)
+
+
+@pytest.fixture
+def replay(replies, standin, tmp_path):
+    """A service whose every answer is a recorded file, or the one that a request leads to."""
+
+    def service(key, file):
+        choose = file if callable(file) else lambda _: file
+        setattr(standin.services, key, lambda asked: Reply((replies / choose(asked)).read_bytes()))
+        settings = load_config(changes=standin.config | {"archives.patience.attempts": 1}).archives
+        return Archives(settings, tmp_path).service(key)
+
+    return service
+
+
+@pytest.mark.parametrize("name", ["J_ApJ_701_1219", "V_147_sdss12"])
+def test_viziers_client_takes_a_cut_reply_only_if_it_asked_for_few_rows(replay, name):
+    vizier = replay("vizier", f"vizier/overflow_50_rows_{name}.xml")
+    table = LabelTable(vizier=name, columns={"kic": ["KIC"]})
+    assert len(ask_vizier(vizier, name, table, rows=50)) == 50
+    with pytest.raises(GaveUp, match="OVERFLOW"):
+        ask_vizier(vizier, name, table)
+
+
+def test_alerces_client_knows_a_page_that_ignores_its_filters_and_a_wrong_class(replay):
+    page, listed = "alerce/objects_full_page_size20.json", "alerce/classifiers.json"
+    service = replay("alerce", lambda asked: page if "objects" in asked.path else listed)
+    alerce = Alerce(service, CatalogueSettings(), 20)
+    with pytest.raises(Refused, match="ignored the filters"):
+        alerce.most_probable("QSO", 5)
+    assert alerce.class_size("QSO") is None
+    with pytest.raises(Refused, match=r"no class RRab .*RRLab"):
+        alerce.check_empty(["RRab"])
+
+
+def test_irsas_client_takes_a_stars_longest_curves_from_a_cone(replay, replies):
+    service = replay("irsa", name := "irsa/cone_4oids_rrlyrae.csv")
+    service.settings = service.settings.model_copy(update={"route": "cones"})
+    star = pd.DataFrame({"source_id": ["a"], "ra": 93.2053317, "dec": 15.1116995, "oids": ""})
+    curves, _ = download_ztf(star, Irsa(service, 24, 1.5), ZtfSettings(), star)
+    longest = pd.read_csv(replies / name).groupby(["filtercode", "oid"]).size()
+    assert list(curves.lengths) == list(longest.groupby("filtercode").max())
+
+
+def test_masts_client_joins_a_stars_quarters(replay):
+    mast = Mast(replay("mast", lambda asked: "mast/" + asked.path.rpartition("/")[2]))
+    assert list(mast.download(["11442793"], [3, 5]).band) == ["Q3", "Q5"]
+
+
+def test_simbads_client_refuses_a_match_with_another_catalogue(replay):
+    with pytest.raises(GaveUp, match="angDist"):
+        Simbad(replay("simbad", "xmatch/query_res_2mass.csv")).cross_match(["1.0 2.0"])
 
 
 def test_a_cross_match_keeps_the_nearest(replies):
@@ -105,7 +163,7 @@ def test_a_cross_match_keeps_the_nearest(replies):
 
 
 @pytest.mark.parametrize(
-    "parse", [parse_objects, parse_classifiers, parse_epochs, parse_kepler, parse_votable]
+    "parse", [parse_objects, parse_classifiers, parse_epochs, parse_kepler, parse_votables]
 )
 def test_a_web_page_is_never_taken_for_data(replies, parse):
     with pytest.raises(BadReply):

@@ -11,7 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from standin.services import VIZIER, Reply, Services, votable
+from standin.kepler import FiveStars
+from standin.services import Reply, Services, votable
 
 FAULTS = (
     "429",
@@ -39,14 +40,13 @@ class Logged(NamedTuple):
     time: float
 
 
-def archives_at(base):
+def archives_at(base, kepler=None):
     """The config that sends every request to `base`, and expects the stand-in's table sizes."""
     names = "alerce", "irsa", "simbad", "vizier", "mast"
-    sizes = [len(table["KIC"]) for table in VIZIER.values()]
-    tables = "paunzen2024", "yu2018", "yu2020", "mathur2017", "yang2019"
+    sizes = (kepler or FiveStars()).rows()
     return (
         {f"archives.{name}.url": f"{base}/{name}" for name in names}
-        | {f"archives.label_tables.{name}.rows": n for name, n in zip(tables, sizes, strict=True)}
+        | {f"archives.label_tables.{name}.rows": n for name, n in sizes.items()}
         | {
             "archives.supernovae.url": f"{base}/supernovae/tables__snia_data.csv",
             "archives.irsa.tap_url": f"{base}/tap",
@@ -119,13 +119,14 @@ class _Handler(BaseHTTPRequestHandler):
 class StandIn(ThreadingHTTPServer):
     """Use it in a `with`. `scripted` faults come first, then random ones at `fault_rate`."""
 
-    def __init__(self, sky):
+    def __init__(self, sky, kepler=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.sky, self.services, self.lock = sky, Services(sky), threading.Lock()
+        kepler = kepler or FiveStars()
+        self.sky, self.services, self.lock = sky, Services(sky, kepler), threading.Lock()
         self.log, self.open, self.most_open = [], Counter(), Counter()
         self.scripted, self.fault_rate, self.retry_after, self.delay_seconds = [], 0.0, 0, 0.0
         self.rng = random.Random(0)
-        self.config = archives_at(f"http://127.0.0.1:{self.server_port}")
+        self.config = archives_at(f"http://127.0.0.1:{self.server_port}", kepler)
 
     def next_fault(self):
         if self.scripted:

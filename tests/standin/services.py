@@ -7,32 +7,17 @@ import zipfile
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
+from astropy.io.votable.tree import Resource, TableElement, VOTableFile
 from astropy.table import Table
 
-from standin.sky import IRSA_HEADER, KEPLER_STARS, kepler_file
+from standin.sky import IRSA_HEADER
 from twinlight.archives.doctor import SIMBAD_STAR
 from twinlight.archives.settings import CatalogueSettings
 
 CLASSIFIER = "lc_classifier_BHRF_forced_phot"
-_KICS = list(KEPLER_STARS)
-VIZIER = {
-    "J/A+A/687/A208": {"KIC": _KICS[:2]},
-    "J/ApJS/236/42/giants": {"KIC": _KICS[:3], "numax": [9.0, 50, 200], "log(g)": [1.9, 2.6, 3.2]},
-    "J/MNRAS/493/1388": {"KIC": _KICS[:1], "numax": [0.5], "Teff": [3800]},
-    "J/ApJS/229/30/catalog": {
-        "KIC": _KICS,
-        "n_loggi": ["AST1", "KIC0", "AST1", "AST1", "SPE2"],
-        "log(g)": [1.9, 2.6, 3.2, 5, 4.3],
-    },
-    "J/ApJS/241/29/table2": {
-        "KIC": [9726699] * 60,
-        "Q": [9] * 60,
-        "Begin": 811.0 + np.arange(60),
-        "End": 811.1 + np.arange(60),
-    },
-}
+_OVERFLOW = b'<INFO name="QUERY_STATUS" value="OVERFLOW">truncated result</INFO>'
+_INTERRUPTED = b'<INFO name="QUERY_STATUS" value="ERROR">(pipe) Request has been interrupted</INFO>'
 
 
 class Reply(NamedTuple):
@@ -52,15 +37,18 @@ def votable(table=None, error=None):
 class Services:
     """Handlers take a request with `path`, `query` (lists), `form`, `body` and `method`."""
 
-    def __init__(self, sky):
-        self.sky, self.jobs, self._job_numbers = sky, {}, count()
+    def __init__(self, sky, kepler):
+        self.sky, self.kepler, self.jobs, self._job_numbers = sky, kepler, {}, count()
+        self.listed_version = self.version_with_rows = "2.1.0"
+        self.counts_time_out = self.is_idia_mirror = False
+        self.vizier_limit = None
         self.tap_is_down = self.reads_one_id = self.ignores_class = False
         self.poisoned_oid, self.kepler_release = None, 25
 
     def alerce(self, request):
         if request.path.endswith("/classifiers/"):
             classes = [*CatalogueSettings().classes, "SNIa", "TDE"]
-            entry = {"classifier_name": CLASSIFIER, "classifier_version": "2.1.0"}
+            entry = {"classifier_name": CLASSIFIER, "classifier_version": self.listed_version}
             return Reply(json.dumps([entry | {"classes": classes}]).encode())
         if not request.path.endswith("/objects/"):
             return Reply(b"", 308, (("Location", f"{request.path}/"),))
@@ -68,7 +56,10 @@ class Services:
         if "class" in query and not self.ignores_class:
             rows = rows[rows["class"] == query["class"]]
         rows = rows[rows["probability"] >= float(query.get("probability", 0))]
-        if (query.get("classifier"), query.get("classifier_version")) != (CLASSIFIER, "2.1.0"):
+        if query.get("count") == "true" and self.counts_time_out:
+            return Reply(b"<html>Gateway Time-out</html>", 504)
+        asked = query.get("classifier"), query.get("classifier_version")
+        if asked != (CLASSIFIER, self.version_with_rows):
             rows = rows[:0]
         page, size = int(query.get("page", 1)), int(query.get("page_size", 10))
         rows = rows.sample(frac=1, random_state=page * size)  # ties fall differently each time
@@ -163,20 +154,27 @@ class Services:
 
     def vizier(self, request):
         query = dict(line.partition("=")[::2] for line in request.body.decode().splitlines())
-        if query["-source"] not in VIZIER:
-            return Reply(votable())
-        table, most = Table(VIZIER[query["-source"]]), query.get("-out.max", "50")
-        table = table if "-out.all" in query else table[table.colnames[:2]]
-        return Reply(votable(table if most == "unlimited" else table[: int(most)]))
+        source, most = query["-source"], self.vizier_limit or query.get("-out.max", "50")
+        document, is_cut = VOTableFile(), False
+        document.resources.append(resource := Resource())
+        for name, columns in self.kepler.tables.items():
+            if f"{name}/".startswith(f"{source}/"):  # a catalogue's name brings all its tables
+                table = Table(columns)
+                table = table if "-out.all" in query else table[table.colnames[:2]]
+                sent = table if most == "unlimited" else table[: int(most)]
+                resource.tables.append(TableElement.from_table(document, sent))
+                resource.tables[-1].name, is_cut = name, is_cut or len(sent) < len(table)
+        document.to_xml(file := io.BytesIO())
+        ends = (_OVERFLOW + _INTERRUPTED * self.is_idia_mirror) * is_cut
+        return Reply(file.getvalue().replace(b"</RESOURCE>", ends + b"</RESOURCE>"))
 
     def tasoc(self, request):
-        table = Table({"starname": ["1026032", "fakerrlyr_1"], "starclass": ["ECLIPSE", "RRLYR"]})
-        table.write(text := io.StringIO(), format="ascii.ecsv")
+        Table(self.kepler.classes).write(text := io.StringIO(), format="ascii.ecsv")
         with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
             archive.writestr("keplerq9v3/targets.ecsv", text.getvalue())
         return Reply(file.getvalue())
 
     def mast(self, request):
         name = re.fullmatch(r"/mast/(\d{4})/(\1\d{5})/kplr\2-(\d{13})_llc\.fits", request.path)
-        file = name and kepler_file(int(name[2]), name[3], self.kepler_release)
+        file = name and self.kepler.file(int(name[2]), name[3], self.kepler_release)
         return Reply(file) if file else Reply(b"<Error><Code>NoSuchKey</Code></Error>", 404)

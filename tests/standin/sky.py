@@ -1,14 +1,12 @@
-"""The stars that the stand-in knows, and their photometry as IRSA and MAST would send it."""
+"""The stars that the stand-in knows, and their photometry as IRSA would send it."""
 
-import io
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from astropy.io import fits
 from scipy.spatial import KDTree
 
-from twinlight.archives.doctor import KEPLER_STAR, ZTF_OIDS, ZTF_STAR
+from twinlight.archives.doctor import ZTF_OIDS, ZTF_STAR
 from twinlight.archives.sky import ARCSEC, unit_vectors
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
@@ -123,27 +121,3 @@ class Sky:
         ra, dec = self._places[star]
         place = f"{ra:.14f},{dec + _OIDS[kind][2] / 3600:.15f}".encode()
         return _rows(self._template[star], kind)[0].replace(b"@", b"%d" % oid).replace(b"#", place)
-
-
-KEPLER_STARS = (757076, 1026032, 3100006, 9726699, KEPLER_STAR)
-_QUARTER_OF_STAMP = {"2009350155506": 3, "2010078095331": 4, "2010009091648": 4, "2011177032512": 9}
-
-
-def kepler_file(kic, stamp, release=25):
-    """None where MAST has no file: 3100006 misses Q9, and only Kepler-90 has the short Q4."""
-    quarter = _QUARTER_OF_STAMP.get(stamp)
-    wrong_q4 = quarter == 4 and (stamp == "2010009091648") != (kic == KEPLER_STAR)
-    if kic not in KEPLER_STARS or quarter is None or wrong_q4 or (kic, quarter) == (3100006, 9):
-        return None
-    time = 90.0 * quarter + 0.0204336 * np.arange(4400)
-    flux = np.where(np.arange(4400) % 100 == 0, np.nan, kic % 1000 + 1000 + np.sin(time))
-    columns = [
-        fits.Column("TIME", "D", array=time),
-        fits.Column("PDCSAP_FLUX", "E", array=flux),
-        fits.Column("PDCSAP_FLUX_ERR", "E", array=np.full(4400, 0.1)),
-        fits.Column("SAP_QUALITY", "J", array=np.isnan(flux) * 32),
-    ]
-    header = fits.Header({"KEPLERID": kic, "QUARTER": quarter, "DATA_REL": release})
-    table = fits.BinTableHDU.from_columns(columns, name="LIGHTCURVE")
-    fits.HDUList([fits.PrimaryHDU(header=header), table]).writeto(file := io.BytesIO())
-    return file.getvalue()

@@ -1,5 +1,6 @@
 """ALeRCE's classifications, which are the paper's labels (Sect. 2.1)."""
 
+import logging
 from itertools import count
 from typing import Any
 
@@ -9,14 +10,22 @@ import pyarrow as pa
 
 from twinlight.archives.ledger import Ledger
 from twinlight.archives.replies import parse_json
-from twinlight.archives.service import BadReply, Service
+from twinlight.archives.service import BadReply, GaveUp, Refused, Service
 from twinlight.archives.settings import CatalogueSettings
+from twinlight.core.errors import TwinlightError
 
 PAPER_NAMES = {"RRLab": "RRab", "RRLc": "RRc", "RSCVn": "RS CVn", "SNIa": "SN Ia"}
 _OBJECT = pa.schema(
     dict.fromkeys(("oid", "class", "classifier"), pa.string())
     | dict.fromkeys(("probability", "meanra", "meandec"), pa.float64())
 )
+_COUNT_ATTEMPTS = 2  # each may take a minute to time out
+
+log = logging.getLogger(__name__)
+
+
+class _NoRows(Exception):
+    """Which may mean a wrong name or a passing fault, and so is never cached."""
 
 
 def parse_objects(body: bytes) -> pa.Table:
@@ -44,51 +53,64 @@ class Alerce:
             "ranking": 1,
         }
         self.ledger = Ledger(service, "pages", **self.filters)
-        self._checked = False
 
-    def check_classifier(self) -> None:
-        """A wrong classifier, version or class would otherwise look like an empty sky."""
-        url, settings = f"{self.service.settings.url}/classifiers/", self.settings
-        offered = {
+    def _offered(self) -> dict[str, list[str]]:
+        """The classes of each listed version. One with rows may be missing, and the reverse."""
+        listed = self.service.ask(parse_classifiers, f"{self.service.settings.url}/classifiers/")
+        return {
             row["classifier_version"]: row["classes"]
-            for row in self.service.ask(parse_classifiers, url).to_pylist()
-            if row["classifier_name"] == settings.classifier
+            for row in listed.to_pylist()
+            if row["classifier_name"] == self.settings.classifier
         }
-        if settings.version not in offered:
-            raise self.service.refused(
-                f"has no version {settings.version} of the classifier {settings.classifier} "
-                f"(it has: {', '.join(offered) or 'none'}); set ztf.catalogue.version"
+
+    def check_empty(self, empty: list[str]) -> None:
+        """A wrong classifier, version or class gives no error, but looks like an empty sky."""
+        if not empty:
+            return
+        settings, offered = self.settings, self._offered()
+        known = dict.fromkeys(name for classes in offered.values() for name in classes)
+        if unknown := [name for name in empty if known and name not in known]:
+            raise self.service.refused(f"has no class {unknown[0]} (it has: {', '.join(known)})")
+        if set(empty) >= set(settings.classes):
+            raise TwinlightError(
+                f"ALeRCE has no source of any class in version {settings.version} of the "
+                f"classifier {settings.classifier} (it lists: {', '.join(offered) or 'none'}). "
+                "Set ztf.catalogue.version; /objects/<oid>/probabilities shows those with rows."
             )
-        if unknown := set(settings.classes) - set(offered[settings.version]):
-            known = ", ".join(offered[settings.version])
-            raise self.service.refused(f"has no class {unknown.pop()} (it has: {known})")
-        self._checked = True
 
-    def _ask(self, parse: Any, name: str, **paging: Any) -> Any:
-        if not self._checked:
-            self.check_classifier()
+    def _ask(self, service: Service, parse: Any, name: str, **paging: Any) -> Any:
         query = self.filters | {"class": name, "order_by": "probability", "order_mode": "DESC"}
-        return self.service.ask(
-            parse, f"{self.service.settings.url}/objects/", params=query | paging
-        )
+        return service.ask(parse, f"{service.settings.url}/objects/", params=query | paging)
 
-    def class_size(self, name: str) -> int:
-        """Sources above the probability cut. ALeRCE stops counting at 50,001."""
+    def class_size(self, name: str) -> int | None:
+        """Sources above the probability cut, up to 50,001; or None, since counting may time out."""
 
         def parse(body: bytes) -> pa.Table:
             reply = parse_json(body)
             if not (isinstance(reply, dict) and isinstance(reply.get("total"), int)):
                 raise BadReply("the reply to count=true has no total")
+            if not reply["total"]:
+                raise _NoRows
             return pa.table({"total": [reply["total"]]})
 
-        total = self.ledger.one(
-            f"{name} total", lambda: self._ask(parse, name, page_size=1, count="true")
-        )
-        return int(total["total"][0].as_py())
+        service = self.service.trying(_COUNT_ATTEMPTS)
+        try:
+            total = self.ledger.one(
+                f"{name} total", lambda: self._ask(service, parse, name, page_size=1, count="true")
+            )
+        except _NoRows:
+            return 0
+        except GaveUp, Refused:
+            log.warning("ALeRCE could not count its %s. Only that number will be missing.", name)
+            return None
+        return int(total["total"][0].as_py()) or None  # release 0.1.0 kept a wrong version's 0
 
     def page(self, name: str, size: int, number: int) -> pd.DataFrame:
         def fetch() -> pa.Table:
-            table = self._ask(parse_objects, name, page=number, page_size=size, count="false")
+            paging = {"page": number, "page_size": size, "count": "false"}
+            table = self._ask(self.service, parse_objects, name, **paging)
+            if number == 1 and not len(table):
+                raise _NoRows
             rows = table.to_pandas()
             # It ignores a parameter that it does not know.
             as_asked = (rows["class"] == name) & (rows["classifier"] == self.settings.classifier)
@@ -97,7 +119,10 @@ class Alerce:
                 raise self.service.refused(f"ignored the filters or the order asked for {name}")
             return table
 
-        return self.ledger.one(f"{name} page {number} of size {size}", fetch).to_pandas()
+        try:
+            return self.ledger.one(f"{name} page {number} of size {size}", fetch).to_pandas()
+        except _NoRows:
+            return _OBJECT.empty_table().to_pandas()
 
     def most_probable(self, name: str, wanted: int) -> pd.DataFrame:
         """The `wanted` likeliest members of a class, ties going by oid."""

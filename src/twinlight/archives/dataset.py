@@ -27,7 +27,8 @@ from twinlight.io.labels import complete
 
 type Origin = ZtfSettings | KeplerSettings
 # Megabytes sent and kept: for a ZTF source in three bands, and for a quarter of a Kepler star.
-_ZTF_MB, _KEPLER_MB = (0.4, 0.07), (0.47, 0.12)
+_ZTF_MB, _KEPLER_MB = (0.4, 0.07), (0.47, 0.18)
+_GB_AN_HOUR = {ZtfSettings: 2, KeplerSettings: 36}  # as other users report
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def plan(
     origin: Origin, archives: Archives, limit: int | None, all_kepler_stars: Path | None
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Each target with its `shard` or the `status` that rules it out; and facts of the plan."""
-    available: dict[str, int] = {}
+    available: dict[str, int | None] = {}
     per_job = archives.settings.sources_per_job
     if isinstance(origin, KeplerSettings):
         if origin.targets:
@@ -68,8 +69,10 @@ def plan(
     shards = int(targets["shard"].max()) + 1
     log.warning(
         "To download, less what %s already holds: %s sources in %d jobs, about %.1f GB over the "
-        "network and %.1f GB on disk. Stop at any time; the same command goes on from there.",
+        "network, %.1f GB on disk and %.1f hours. Stop at any time; the same command goes on from "
+        "there.",
         *(archives.cache_dir, f"{len(wanted):,}", shards, sent, kept),
+        sent / _GB_AN_HOUR[type(origin)],
     )
     return targets.reset_index(drop=True), {"shards": shards, "available": available}
 
@@ -85,7 +88,7 @@ def download(
         curves, ledgers = mast.download(own["source_id"].tolist(), origin.quarters), [mast.files]
     else:
         irsa = Irsa(archives.service("irsa"), origin.release, origin.radius_arcsec)
-        curves, used = download_ztf(own, irsa, origin)
+        curves, used = download_ztf(own, irsa, origin, targets[targets["shard"] >= 0])
         oids, ledgers = dict(zip(own["source_id"], used, strict=True)), [irsa.objects, irsa.epochs]
     log.info("Shard %d: %d of %d sources have data.", shard, len(set(curves.source_id)), len(own))
     queries = [ledger.record() for ledger in ledgers]

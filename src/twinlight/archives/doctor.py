@@ -39,6 +39,14 @@ def checks(archives: Archives, ztf: ZtfSettings) -> dict[str, list[Check]]:
     def filters() -> None:
         _expect(len(alerce.page(first_class, 2, 1)) == 2, f"A page of 2 {first_class} is not full.")
 
+    def has_rows() -> None:
+        empty = [name for name in ztf.catalogue.classes if alerce.page(name, 1, 1).empty]
+        alerce.check_empty(empty)
+        _expect(not empty, f"It has no source of {', '.join(empty)}.")
+
+    def counts() -> None:
+        _expect(alerce.class_size(first_class), "A run goes on, without Table 1's n_available.")
+
     def supernova_columns() -> None:
         start = {"Range": "bytes=0-19999", "Accept-Encoding": "identity"}
         whole_lines = lambda body: parse_supernovae(body[: body.rfind(b"\n") + 1])  # noqa: E731
@@ -62,9 +70,9 @@ def checks(archives: Archives, ztf: ZtfSettings) -> dict[str, list[Check]]:
 
     return {
         "ALeRCE": [
-            ("it offers the classifier, version and classes", alerce.check_classifier),
+            ("the classifier's version has sources of each class", has_rows),
             ("it filters and sorts as asked", filters),
-            ("it counts a class", partial(alerce.class_size, first_class)),
+            ("it counts a class", counts),
         ],
         "ZTF SN Ia DR2": [("the table has ztfname, ra and dec", supernova_columns)],
         "IRSA": [
@@ -82,7 +90,7 @@ def _label_checks(archives: Archives) -> Iterator[Check]:
     def check(name: str, table: LabelTable) -> None:
         service = archives.host_of(table)
         if table.vizier:
-            pick_columns(name, ask_vizier(service, table.vizier, rows=2), table)
+            pick_columns(name, ask_vizier(service, name, table, rows=2), table)
         else:
             service.ask(len, str(table.url), "HEAD")
 

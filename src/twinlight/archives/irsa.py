@@ -12,12 +12,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from astropy.table import Table
+lazy from pyvo.dal import DALAccessError, DALQueryError, TAPService
 
 from twinlight.archives.ledger import NO_DATA, Ledger
-from twinlight.archives.replies import parse_csv, parse_votable
+from twinlight.archives.replies import parse_csv, parse_votables
 from twinlight.archives.service import BadReply, GaveUp, Refused, Service
 from twinlight.archives.settings import IrsaService
-from twinlight.archives.sky import heliocentric_delay_days, position_key
+from twinlight.archives.sky import heliocentric_delay_days
 
 _EPOCH = {
     "filtercode": pa.string(),
@@ -30,6 +32,7 @@ _OBJECT = pa.schema(
     | {"filtercode": pa.string(), "nobsrel": pa.int64()}
 )
 _MAX_OBJECTS = 1_000_000
+_CONE_SECONDS = 4, 90  # the best and the worst that others report
 
 log = logging.getLogger(__name__)
 
@@ -104,9 +107,6 @@ class Irsa:
         return {key: objects.filter(target == row) for row, key in enumerate(keys)}
 
     def _run_job(self, keys: Sequence[str]) -> Any:
-        from astropy.table import Table
-        from pyvo.dal import DALAccessError, DALQueryError, TAPService
-
         ra, dec = np.array([key.split() for key in keys], float).T
         upload = Table({"target_row": np.arange(len(keys), dtype=np.int32), "ra": ra, "dec": dec})
         query = self.settings.tap_query.replace("{release}", str(self.release))
@@ -122,7 +122,7 @@ class Irsa:
                     raise self.service.refused(f"did not finish a TAP job in {waited:.0f} s")
                 time.sleep(min(0.1 + waited / 2, 30))
             job.raise_if_error()
-            return self.service.ask(parse_votable, job.result_uri)
+            return next(iter(self.service.ask(parse_votables, job.result_uri).values()), None)
         except DALQueryError as error:
             raise self.service.refused(f"rejected tap_query ({error})") from error
         except Refused, GaveUp:
@@ -136,16 +136,24 @@ class Irsa:
                 with suppress(DALAccessError, Refused, GaveUp):  # it expires anyway
                     job.delete()
 
-    def locate(self, ra_deg: Sequence[float], dec_deg: Sequence[float]) -> list[pa.Table]:
-        """The oids within the radius of each position."""
-        keys = list(map(position_key, ra_deg, dec_deg, strict=True))
+    def _cost_of_cones(self, count: int) -> str:
+        least, most = (count * own / self.settings.connections / 3600 for own in _CONE_SECONDS)
+        return (
+            f"Without TAP, the {count:,} positions left need a cone each, which would take from "
+            f"{least:.1f} to {most:.0f} hours. Run the same command again later, or accept that "
+            "with archives.irsa.route: cones."
+        )
+
+    def locate(self, keys: Sequence[str], whole_list: Sequence[str]) -> list[pa.Table]:
+        """The oids within the radius of each position. Other jobs have the rest of the list."""
         if (missing := self.objects.missing(keys)) and self.settings.route != "cones":
             try:
                 self.objects.put(self.by_upload(missing))
                 self.objects.record()
             except (Refused, GaveUp) as error:
-                if self.settings.route == "bulk":
-                    raise
-                log.warning("%s Falling back to one cone a position, which is slower.", error)
+                left, cause = len(self.objects.missing(whole_list)), str(error).rstrip(".")
+                if self.settings.route == "bulk" or left > self.settings.most_cones:
+                    raise type(error)(f"{cause}. {self._cost_of_cones(left)}") from error
+                log.warning("%s. Falling back to one cone a position, which is slower.", cause)
         self.objects.download(keys, self.by_cone)
         return [self.objects[key] for key in keys]

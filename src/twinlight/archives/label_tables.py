@@ -3,15 +3,18 @@
 import io
 import logging
 import zipfile
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+lazy from astropy.table import Table
 
 from twinlight.archives.ledger import Ledger
-from twinlight.archives.replies import parse_votable
+from twinlight.archives.replies import parse_votables
 from twinlight.archives.service import BadReply, Service, excerpt
-from twinlight.archives.settings import LabelTable
+from twinlight.archives.settings import SEISMIC, LabelTable
 from twinlight.core.errors import TwinlightError
 from twinlight.io.columns import Layout
 from twinlight.io.formats import read_table
@@ -22,20 +25,34 @@ _TEXT_COLUMNS = ("kic", "class", "provenance")
 log = logging.getLogger(__name__)
 
 
-def ask_vizier(service: Service, name: str, rows: int | str = "unlimited") -> pd.DataFrame:
+def _has_columns(names: Any, table: LabelTable) -> bool:
+    return all(set(aliases) & set(names) for aliases in table.columns.values())
+
+
+def ask_vizier(
+    service: Service, name: str, table: LabelTable, rows: int | None = None
+) -> pd.DataFrame:
+    """All the rows, or only the first. A catalogue's name brings every one of its tables."""
     # Left to itself VizieR sends 50 rows and some of the columns.
-    query = f"-source={name}\n-out.max={rows}\n-out.all"
-    table = service.ask(parse_votable, service.settings.url, "POST", data=query)
-    if table is None:
+    query = f"-source={table.vizier}\n-out.max={rows or 'unlimited'}\n-out.all"
+    parse = partial(parse_votables, may_be_cut=bool(rows))
+    sent = service.ask(parse, service.settings.url, "POST", data=query)
+    if not sent:
         raise service.refused(
-            f"has no table {name}; correct it, or give a local file, in archives.label_tables"
+            f"has no table {table.vizier}; correct it, or give a local file, in "
+            "archives.label_tables"
         )
-    return table.to_pandas()
+    fitting = [own for own in sent.values() if len(sent) == 1 or _has_columns(own.colnames, table)]
+    if len(fitting) != 1:
+        listed = "; ".join(f"{key} ({', '.join(own.colnames)})" for key, own in sent.items())
+        raise TwinlightError(
+            f"{len(fitting)} of the tables of {table.vizier} have the columns of {name}. They are: "
+            f"{listed}. Name one in archives.label_tables.{name}.vizier, or correct its columns."
+        )
+    return fitting[0].to_pandas()
 
 
 def parse_ecsv(body: bytes) -> pd.DataFrame:
-    from astropy.table import Table
-
     return Table.read(body.decode().splitlines(), format="ascii.ecsv").to_pandas()
 
 
@@ -78,27 +95,8 @@ def _local(name: str, path: Path, table: LabelTable) -> pd.DataFrame:
     return read_table(path, Layout(names, tuple((role,) for role in names), advice), {})[0]
 
 
-def label_table(name: str, table: LabelTable, service: Service) -> pd.DataFrame:
-    """The configured columns, for the rows that have a KIC, which stays text without padding."""
-    if table.file:
-        rows = _local(name, Path(table.file), table)
-    else:
-
-        def fetch() -> pa.Table:
-            if table.vizier:
-                found = ask_vizier(service, table.vizier)
-            else:
-                found = service.ask(lambda body: _unzipped(body, table.member), str(table.url))
-            if found.empty or len(found) != (table.rows or len(found)):
-                raise service.refused(
-                    f"sent {len(found)} rows of {name}, not the {table.rows or 'many'} expected "
-                    f"by archives.label_tables.{name}.rows"
-                )
-            return pa.Table.from_pandas(found)
-
-        whole = Ledger(service, name, table=table.vizier, member=table.member).one("table", fetch)
-        rows = pick_columns(name, whole.to_pandas(), table)
-
+def _tidied(name: str, rows: pd.DataFrame, table: LabelTable) -> pd.DataFrame:
+    """Our columns as text and numbers. Raises unless they hold what they should."""
     for role in rows:
         if role in _TEXT_COLUMNS:
             codes, text = coded_text(rows[role], name, role)
@@ -106,6 +104,43 @@ def label_table(name: str, table: LabelTable, service: Service) -> pd.DataFrame:
         else:
             rows[role] = numbers(rows[role], name, role)
     rows["kic"] = kic_numbers(rows["kic"])
+    lacking = {role: "a usable value" for role in rows if rows[role].isna().all()}
+    if "provenance" in rows and not rows["provenance"].str.startswith(SEISMIC).any():
+        lacking["provenance"] = f"{SEISMIC}, the mark of a seismic log g,"
+    for role, what in lacking.items():
+        raise TwinlightError(
+            f"No row of the table {name} has {what} in its column {role}, which is "
+            f"{' or '.join(table.columns[role])}. Set archives.label_tables.{name}.columns.{role}."
+        )
+    return rows
+
+
+def _downloaded(name: str, table: LabelTable, service: Service) -> pd.DataFrame:
+    def fetch() -> pa.Table:
+        if table.vizier:
+            found = ask_vizier(service, name, table)
+        else:
+            found = service.ask(lambda body: _unzipped(body, table.member), str(table.url))
+        rows = pick_columns(name, found, table)
+        if found.empty or len(found) != (table.rows or len(found)):
+            raise service.refused(
+                f"sent {len(found)} rows of {name}, not the {table.rows or 'many'} expected "
+                f"by archives.label_tables.{name}.rows"
+            )
+        _tidied(name, rows, table)  # so that a wrong table is never kept
+        return pa.Table.from_pandas(found)
+
+    ledger, key = Ledger(service, name, table=table.vizier, member=table.member), "table"
+    if ledger.status(key) == "ok" and not _has_columns(ledger[key].column_names, table):
+        key = f"table with {table.columns}"  # another of the catalogue's may have them
+    return pick_columns(name, ledger.one(key, fetch).to_pandas(), table)
+
+
+def label_table(name: str, table: LabelTable, service: Service) -> pd.DataFrame:
+    """The configured columns, for the rows that have a KIC, which stays text without padding."""
+    local = table.file and Path(table.file)
+    rows = _local(name, local, table) if local else _downloaded(name, table, service)
+    rows = _tidied(name, rows, table)
     if unnumbered := rows["kic"].isna().sum():
         log.warning(
             "%d of the %d rows of %s have no KIC, and are left out.", unnumbered, len(rows), name

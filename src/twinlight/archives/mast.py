@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+lazy from astropy.io import fits
 
 from twinlight.archives.ledger import NO_DATA, Ledger
 from twinlight.archives.service import BadReply, GaveUp, Service, excerpt
@@ -31,8 +32,6 @@ _COLUMNS = {
 
 def parse_kepler(body: bytes) -> tuple[pa.Table, tuple[int, int, int]]:
     """Every cadence, NaNs included, and the file's KIC, quarter and data release."""
-    from astropy.io import fits
-
     if len(body) % 2880 or not body.startswith(b"SIMPLE"):
         raise BadReply(f"the reply is not a whole FITS file: {excerpt(body)[:60]}")
     try:

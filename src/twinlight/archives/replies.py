@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv
+lazy from astropy.io.votable import parse
 
 from twinlight.archives.service import BadReply, excerpt
 
@@ -29,16 +30,21 @@ def parse_csv(body: bytes, columns: Mapping[str, pa.DataType]) -> pa.Table:
         raise BadReply(f"{str(error)[:120]}; the reply begins: {excerpt(body)}") from error
 
 
-def parse_votable(body: bytes) -> Any:
-    """The first astropy table of a VOTable that reports no error, or None if it has no table."""
-    from astropy.io.votable import parse
+def parse_votables(body: bytes, may_be_cut: bool = False) -> dict[str, Any]:
+    """The astropy tables of a VOTable that reports no error, by name.
 
+    A reply that was cut at a row limit ends in OVERFLOW, to which some mirrors add an error.
+    """
     try:
         document = parse(io.BytesIO(body), verify="ignore")
     except (ValueError, SyntaxError) as error:
         raise BadReply(f"the reply is not a whole VOTable: {excerpt(body)}") from error
-    for info in document.iter_info():
-        if info.name == "QUERY_STATUS" and info.value != "OK":
-            raise BadReply(f"{info.value}: {excerpt((info.content or '').encode())}")
-    tables = list(document.iter_tables())
-    return tables[0].to_table(use_names_over_ids=True) if tables else None
+    statuses = [info for info in document.iter_info() if info.name == "QUERY_STATUS"]
+    if not (may_be_cut and any(info.value == "OVERFLOW" for info in statuses)):
+        for info in statuses:
+            if info.value != "OK":
+                raise BadReply(f"{info.value}: {excerpt((info.content or '').encode())}")
+    return {
+        table.name or f"table {number}": table.to_table(use_names_over_ids=True)
+        for number, table in enumerate(document.iter_tables(), 1)
+    }

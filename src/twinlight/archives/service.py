@@ -92,6 +92,11 @@ class Service:
         for scheme in ("http://", "https://"):
             self.session.mount(scheme, _Adapter(self))
 
+    def trying(self, attempts: int) -> Service:
+        """The same service, for a request that is worth no more than these."""
+        fewer = self.patience.model_copy(update={"attempts": min(attempts, self.patience.attempts)})
+        return Service(self.name, self.key, self.settings, fewer, self.cache_dir)
+
     def refused(self, what: str) -> Refused:
         return Refused(
             f"{self.name} {what}. Check the settings archives.{self.key}; `twinlight doctor` "

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from twinlight.core.settings import Settings
 
+SEISMIC = "AST"  # in a label table's provenance
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 
 
@@ -31,19 +32,20 @@ class AlerceService(ServiceSettings):
 class IrsaService(ServiceSettings):
     ids_per_request: int = Field(50, ge=1, le=300)
     route: Literal["auto", "bulk", "cones"] = "auto"
+    most_cones: int = Field(200, ge=0)
     tap_url: Url
     tap_query: str
     tap_minutes: float = Field(30, gt=0)
 
 
 class SimbadService(ServiceSettings):
-    catalogue: str
+    catalogue: str = "simbad"
     type_column: str
-    radius_arcsec: float = Field(gt=0, le=180)
+    radius_arcsec: float = Field(2, gt=0, le=180)
 
 
 class MastService(ServiceSettings):
-    data_release: int
+    data_release: int = 25
 
 
 class LabelTable(Settings):

@@ -36,20 +36,26 @@ log = logging.getLogger(__name__)
 
 def paper_catalogue(
     archives: Archives, settings: CatalogueSettings, limit: int | None
-) -> tuple[pd.DataFrame, dict[str, int]]:
+) -> tuple[pd.DataFrame, dict[str, int | None]]:
     """The sources of Sect. 2.1, likeliest first, and how many each class had above the cut."""
     alerce = Alerce(archives.service("alerce"), settings, archives.settings.alerce.page_size)
     share = ceil(limit / (len(settings.classes) + settings.supernovae)) if limit else None
     wanted = min(settings.max_class_size, share or settings.max_class_size)
-    parts, available = [], {}
-    for name in settings.classes:
-        available[PAPER_NAMES.get(name, name)] = size = alerce.class_size(name)
-        if size >= max(settings.min_class_size, 1):
-            parts.append(alerce.most_probable(name, wanted))
-            log.info("ALeRCE: %d of %d %s.", len(parts[-1]), size, name)
+    # A class's size is judged from its pages, since ALeRCE may fail to count it.
+    asked = max(wanted, settings.min_class_size)
+    found = {name: alerce.most_probable(name, asked) for name in settings.classes}
+    alerce.check_empty([name for name, rows in found.items() if rows.empty])
+    parts, available = [], dict[str, int | None]()
+    for name, rows in found.items():
+        size = len(rows) if len(rows) < asked else alerce.class_size(name)
+        available[PAPER_NAMES.get(name, name)] = size
+        if len(rows) >= max(settings.min_class_size, 1):
+            parts.append(rows.head(wanted))
+            log.info("ALeRCE: %d %s.", len(parts[-1]), name)
         else:
-            log.warning("ALeRCE has only %d %s, so that class is left out.", size, name)
+            log.warning("ALeRCE has only %d %s, so that class is left out.", len(rows), name)
     if settings.supernovae:
+        available["SN Ia in ALeRCE"] = alerce.class_size("SNIa")
         confirmed = supernovae(archives.service("supernovae"))
         available["SN Ia"] = len(confirmed)
         parts.append(confirmed[:share])

@@ -9,7 +9,7 @@ import pyarrow as pa
 from twinlight.archives.irsa import Irsa
 from twinlight.archives.service import GaveUp
 from twinlight.archives.settings import ZtfSettings
-from twinlight.archives.sky import ARCSEC, unit_vectors
+from twinlight.archives.sky import ARCSEC, position_key, unit_vectors
 from twinlight.curves.container import Curves, from_points
 
 
@@ -33,8 +33,13 @@ def star_oids(objects: pa.Table, ra: float, dec: float, settings: ZtfSettings) -
     return list(by_band.values())
 
 
+def _positions(targets: pd.DataFrame) -> list[str]:
+    placed = targets[targets["oids"] == ""]
+    return list(map(position_key, placed["ra"], placed["dec"], strict=True))
+
+
 def download_ztf(
-    targets: pd.DataFrame, irsa: Irsa, settings: ZtfSettings
+    targets: pd.DataFrame, irsa: Irsa, settings: ZtfSettings, whole_list: pd.DataFrame
 ) -> tuple[Curves, list[str]]:
     """The curves of targets that have either `oids` or a position, and the oids used for each."""
     choices = {
@@ -42,7 +47,7 @@ def download_ztf(
         for id_, oids in zip(targets["source_id"], targets["oids"], strict=True)
     }
     placed = targets[targets["oids"] == ""]
-    located = irsa.locate(placed["ra"].tolist(), placed["dec"].tolist())
+    located = irsa.locate(_positions(targets), _positions(whole_list))
     for target, objects in zip(placed.itertuples(), located, strict=True):
         choices[target.source_id] = star_oids(objects, target.ra, target.dec, settings)
 

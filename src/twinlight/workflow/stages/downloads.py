@@ -13,7 +13,11 @@ lazy from twinlight.archives.dataset import download, log_time_left, outcomes, p
 lazy from twinlight.archives.label_tables import label_table
 lazy from twinlight.archives.simbad import Simbad
 lazy from twinlight.curves.cache import read_shard, read_source_ids, write_cache, write_shard
+lazy from twinlight.io.labels import has_classes
 lazy from twinlight.io.writing import write_csv, write_parquet
+
+_EVERY_STAR = "mathur2017"  # which lists them
+_CATALOGUES = "audenaert2021", "paunzen2024", "yu2018", "yu2020", _EVERY_STAR, "yang2019"
 
 
 def _described(at: Place, *left_out: str) -> dict[str, Any]:
@@ -45,13 +49,24 @@ def fetch_label_table(job: Job) -> None:
     write_parquet(rows, job.output["label_table"])
 
 
+def papers_label_tables(at: Place) -> dict[str, str]:
+    """The catalogues that label MAST's stars, unless the dataset has labels of its own."""
+    origin, kepler = at.origin, at.origin.kepler
+    if not kepler or origin.labels or (kepler.targets and has_classes(kepler.targets)):
+        return {}
+    return {name: at.path("label_table", name=name) for name in _CATALOGUES}
+
+
+def _tables_first(at: Place) -> dict[str, str]:
+    """A wrong guess about a table should show in minutes, and not after days of light curves."""
+    if not at.origin.kepler or at.origin.kepler.targets:
+        return {}  # a user's own list may be only for embedding, which needs no labels
+    return papers_label_tables(at) | {_EVERY_STAR: at.path("label_table", name=_EVERY_STAR)}
+
+
 @stage(
     makes="download.plan download.targets",
-    inputs=lambda at: (
-        at.paths("label_table", name="mathur2017")  # which lists every Kepler star
-        if at.origin.kepler and not at.origin.kepler.targets
-        else {}
-    ),
+    inputs=_tables_first,
     files=lambda at: {"list": at.origin.archive and at.origin.archive.targets},
     settings=lambda at: {
         **_described(at),
@@ -65,7 +80,7 @@ def fetch_label_table(job: Job) -> None:
 )
 def plan_downloads(job: Job) -> None:
     """The sources to download, without duplicates, dealt into shards."""
-    archives, every_star = archives_of(job.site), job.input.get("label_table")
+    archives, every_star = archives_of(job.site), job.input.get(_EVERY_STAR)
     listed, facts = plan(_origin(job), archives, job.settings["limit"], every_star)
     write_parquet(listed, job.output["targets"])
     write_json(facts, job.output["plan"])
