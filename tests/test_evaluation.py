@@ -8,10 +8,11 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from twinlight.analysis.correlations import strongest_correlations
 from twinlight.analysis.hierarchy import read_hierarchy, with_levels
 from twinlight.analysis.probes import cross_validate, predict_test_split
-from twinlight.analysis.rivals import band_combinations
+from twinlight.analysis.rivals import band_combinations, with_other_bands
 from twinlight.analysis.scores import scores, share
 from twinlight.analysis.settings import ProbeSettings, SplitSettings
 from twinlight.analysis.split import assign_split
+from twinlight.features.handmade import NOT_FEATURES
 from twinlight.io.labels import complete
 from twinlight.papers.inputs import Inputs
 from twinlight.papers.splithalf.targets.score_tables import table2
@@ -137,3 +138,14 @@ def test_probes_learn_from_train_and_validation_only(tmp_path):
     table = table2(Inputs("toy", {"predictions": file}, {})).wide("toy").set_index("level")
     assert list(table.loc["class"]) == [2, 0, 0, 0, 0, "toy", 80]
     assert np.isnan(table.loc["class_broad", "lr_bacc"])  # all pulsating: nothing to tell apart
+
+
+def test_the_features_get_every_band_and_the_colours():
+    unused = dict.fromkeys(NOT_FEATURES, 0)
+    main = pd.DataFrame({"source_id": ["a", "b"], "median_mag": [15.0, 16.0]} | unused)
+    others = pd.DataFrame(
+        {"source_id": ["b", "c"], "median_mag": [16.5, 17.0], "band": "g"} | unused
+    )
+    joined = with_other_bands(main, others).set_index("source_id").fillna(-1)
+    assert joined["g colour"].to_dict() == {"a": -1, "b": 0.5, "c": -1}
+    assert list(joined["g median_mag"]) == [-1, 16.5, 17]

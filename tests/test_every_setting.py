@@ -13,6 +13,7 @@ from helpers import ROOT
 from twinlight import TwinlightError
 from twinlight.core.settings import setting_names
 from twinlight.workflow.config import Config, load_config
+from twinlight.workflow.departures import FREE, Departures
 from twinlight.workflow.graph import Graph
 from twinlight.workflow.names import wanted
 
@@ -41,7 +42,7 @@ READERS = {
         "preprocess.*": "preprocess_curves describe_dataset recover_periods finish_model",
         "split.seed": "split_sources split_stars",
         "split.*": "split_sources",
-        "periodogram.bins": TRAIN,
+        **dict.fromkeys(["periodogram.bins", "periodogram.empty_bins"], TRAIN),
         "periodogram.*": f"{TRAIN} {PEAKS}",
         **dict.fromkeys(["views.*", "network.*", "loss.*", "train.*"], TRAIN),
         "probe.folds": PROBES,
@@ -57,7 +58,7 @@ READERS = {
         "falco.heads.flare_pooling": "find_flares",
         "falco.heads.amplitude": "fit_heads find_flares list_logg",
         "falco.heads.*": HEADS,
-        "falco.flare_threshold": "make_table draw_figure",
+        "falco.flare_threshold": "draw_figure",
     },
     "own": {
         "columns.*": "read_curves",
@@ -65,7 +66,7 @@ READERS = {
         "datasets.NAME.labels": "read_labels",
         "preprocess.*": f"preprocess_curves {FINISH}",
         "split.*": "split_sources",
-        "recipe": f"preprocess_curves split_sources {TRAIN}",
+        "recipe": f"preprocess_curves split_sources {TRAIN} embed_curves",
         **dict.fromkeys(["best.whitening", "network.embedding_size"], FINISH),
         **dict.fromkeys(["train.plateau_*", "train.stop_epochs", "train.sampler"], ""),
         **dict.fromkeys(["best.*", "train.*", "periodogram.min_period_days"], TRAIN),
@@ -95,23 +96,13 @@ CHOOSERS = (
 MACHINE = (
     *("device", "ranks", "cache_dir", "periodogram_cache_gb", "archives.patience.*"),
     *("archives.*.connections", "archives.alerce.page_size", "archives.irsa.ids_per_request"),
-    *("archives.irsa.route", "archives.irsa.tap_*"),
+    *("archives.irsa.route", "archives.irsa.most_cones", "archives.irsa.tap_*"),
 )
 TRIALS = (
     *(True, False, "x", "http://127.0.0.1:1/x", 2, 0.5, ["x"], {"x": "#000000"}, {"kic": ["x"]}),
-    *(
-        "cpu",
-        "none",
-        "per_sample",
-        "torch",
-        "curve",
-        "fused",
-        "uniform",
-        "paper",
-        "values",
-        "steps",
-    ),
-    *("float32", "mean_max", "mean", "merged", "cones", ["r"], ["EA"], ["fold"], [4, 5], 4),
+    *("cpu", "none", "per_sample", "torch", "curve", "fused", "uniform", "paper", "best"),
+    *("values", "steps", "float32", "mean_max", "mean", "merged", "cones", "nearest", "large"),
+    *(["r"], ["EA"], ["fold"], ["large"], [4, 5], 4),
 )
 NAMES = setting_names(Config)
 LEAVES = [name for name in NAMES if not any(other.startswith(f"{name}.") for other in NAMES)]
@@ -121,14 +112,18 @@ def fits(name, patterns):
     return next((own for own in patterns if fnmatchcase(name, own)), None)
 
 
+def facts(path):
+    return FACTS | {"classes": 4} if "split" in path else FACTS
+
+
 def keys(config, targets):
     """What each job's key is made of, but for the contents of its inputs and of its code."""
-    facts = lambda path: FACTS | {"classes": 4} if "split" in path else FACTS  # noqa: E731
     graph = Graph(config, facts)
     steps = graph.upstream(path for part in wanted(graph, targets) for path in part())
     return {
         (own.stage.name, *own.outputs.values()): (own.settings, own.files, own.code)
         for own in steps
+        if own.stage.name != "make_table"  # which names every departure, as is tested below
     }
 
 
@@ -166,10 +161,9 @@ def test_each_setting_changes_the_keys_of_the_stages_that_read_it(scene):
         if pattern or is_idle or (scene != "demo" and fits(name, MACHINE)):
             after = keys(with_another_value(scene, name), targets)
             found = {job[0] for job in before.keys() & after.keys() if before[job] != after[job]}
-            # These only print the dataset's name, or whether it is the paper's.
+            # These only print the dataset's name.
             if scene == "archives":
                 found -= {
-                    "make_table",
                     "draw_figure",
                     "list_logg",
                     "compare_with_paper",
@@ -178,3 +172,79 @@ def test_each_setting_changes_the_keys_of_the_stages_that_read_it(scene):
             if found != set(READERS[scene].get(pattern, "").split()):
                 wrong[name] = found
     assert wrong == {}
+
+
+def departures(config, item):
+    dataset = "kepler" if item.startswith("falco/") else "ztf"
+    return Departures(config, dataset, facts).by_row(item)
+
+
+def test_the_papers_configuration_departs_in_nothing():
+    config = load_config(SCENES["archives"][0])
+    for item in ("table2", "table3", "tableD1", "table5", "falco/table8", "falco/lengths"):
+        assert not any(departures(config, item).values())
+
+
+def test_every_setting_that_a_score_depends_on_is_named_as_a_departure():
+    """Those that a stage reads, by the tables above, but for the few that cannot matter."""
+    behind = {
+        "table2": "plan_downloads download_curves preprocess_curves split_sources train_model "
+        "probe_embeddings",
+        "falco/table8": "prepare_quarters pretrain_falco finish_falco fit_heads",
+        "falco/table10": "find_flares",
+    }
+    readers = READERS["demo"] | READERS["archives"]
+    readers |= dict.fromkeys(["recipe", "datasets.NAME.labels"], "train_model")
+    readers |= dict.fromkeys(["falco.network.*", "falco.flare_threshold"], "find_flares")
+    wrong, named = {}, 0
+    for name in LEAVES:
+        if fits(name, [*FREE, *MACHINE, "*.url", "*.simulate*", "dataset", "pathvars"]):
+            continue
+        stages = {own for key in readers if fnmatchcase(name, key) for own in readers[key].split()}
+        if name.endswith(("probe.folds", "flare_threshold", "flare_pooling")):
+            stages &= {"find_flares"}
+        is_falcos = name.startswith("falco.") or ".kepler." in name
+        items = [
+            item
+            for item, own in behind.items()
+            if stages & set(own.split()) and item.startswith("falco") == is_falcos
+        ]
+        items += ["falco/table10"] * (name == "falco.flare_threshold" or name.endswith("flares"))
+        items += ["falco/table8"] * (".kepler." in name)
+        if name.startswith(("datasets", "archives")) and not items:
+            continue
+        config, key = with_another_value("archives", name), name.removeprefix("datasets.NAME.")
+        if name == "archives.mast.data_release":
+            items = ["falco/table8"]
+        found = {
+            item: any(own.startswith(f"{key}=") for own in departures(config, item)[""])
+            for item in items or ["table2"]
+        }
+        named += bool(items)
+        if set(found.values()) != {bool(items)}:
+            wrong[name] = found
+    assert wrong == {} and named > 80
+
+
+@pytest.mark.parametrize(
+    ("item", "key", "value"),
+    [
+        ("table2", "train.epochs", 0),
+        ("table2", "recipe", "best"),
+        ("table2", "preprocess.band", "g"),
+        ("falco/table8", "falco.train.steps", 0),
+        ("falco/table9", "falco.heads.amplitude", "true"),
+    ],
+)
+def test_a_departure_is_named_with_its_value(item, key, value):
+    found = departures(load_config(SCENES["archives"][0], {key: value}), item)
+    assert all(own == [f"{key}={value}"] for own in found.values())
+
+
+def test_a_row_that_sets_a_value_itself_does_not_depart_in_it():
+    changes = {"network.embedding_size": 32, "sweeps.embedding_sizes": [32, 8], "train.seed": 3}
+    config = load_config(SCENES["archives"][0], changes)
+    assert departures(config, "table2") == {"": ["network.embedding_size=32"]}
+    assert departures(config, "tableB1")["32"] == departures(config, "tableB1")["8"] == []
+    one_quarter = load_config([*SCENES["archives"][0], ROOT / "config/one_quarter.yaml"])
+    assert departures(one_quarter, "falco/counts") == {"": ["kepler.quarters=[9]"]}

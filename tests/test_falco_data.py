@@ -9,9 +9,9 @@ from twinlight.models.falco import windows
 from twinlight.models.falco.prepare import prepare
 from twinlight.models.falco.settings import PrepareSettings
 from twinlight.models.training.sample import Sample
-from twinlight.papers.falco.downstream import TASKS, held_out, task_stars
-from twinlight.papers.falco.evaluate import power_spectrum
-from twinlight.papers.falco.flares import flare_windows
+from twinlight.papers.falco.downstream import TASKS, for_tasks, held_out, task_stars
+from twinlight.papers.falco.evaluate import power_spectrum, raw_windows
+from twinlight.papers.falco.flares import chosen_windows, flare_windows
 from twinlight.papers.falco.stars import assign_roles, papers_labels
 from twinlight.simulate.kepler import CADENCE_DAYS, simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
@@ -126,6 +126,28 @@ def test_simulated_flares_are_in_3_percent_of_windows_and_where_they_are_listed(
     assert 0.02 < rows["true"].mean() < 0.045
     jumps = np.diff(values).max(1) / np.diff(values).std(1)
     assert np.median(jumps[rows["true"]]) > 2 * np.median(jumps[~rows["true"]])
+
+
+def test_windows_with_no_flare_are_of_held_out_stars_that_never_flare(field):
+    curves, stars, flares = field
+    few = flares[::2]  # so that there are enough quiet windows for the paper's share
+    rows = chosen_windows([curves], for_tasks(stars), few, 200)
+    assert not rows["source_id"][~rows["true"]].isin(flares["source_id"]).any()
+    assert set(rows["role"]) == {"task_train", "task_test"}
+    assert list(rows.groupby("role")["true"].mean()) == pytest.approx([0.0284] * 2, abs=2e-4)
+
+
+def test_with_only_a_list_of_flares_quiet_stars_are_held_out_too(field):
+    _, stars, flares = field
+    segments = stars[["source_id"]].assign(reason="", amplitude=1)
+    unlabelled = stars[["source_id"]].assign(**{"class": "", "logg": np.nan})
+    counts = for_tasks(assign_roles(segments, unlabelled, flares, 0))["has_flares"].value_counts()
+    assert counts[False] == pytest.approx(counts[True], abs=1) and counts[True] > 20
+
+
+def test_the_raw_baseline_gets_every_window_that_the_model_does(field):
+    curves, stars, _ = field
+    assert len(raw_windows([curves], stars, 200)) == (curves.lengths // 200).sum()
 
 
 def test_simulated_granulation_speeds_up_with_logg(field):

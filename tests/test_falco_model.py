@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,7 @@ from twinlight.papers.falco.next_value import fit_autoregression, next_value_los
 from twinlight.papers.falco.scores import class_scores, logg_scores
 from twinlight.papers.falco.settings import HeadSettings
 from twinlight.papers.falco.stars import assign_roles
+from twinlight.papers.shortfalls import early_stop
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 
@@ -270,3 +273,36 @@ def test_scores_agree_with_scikit_learn():
         assert found == pytest.approx([theirs["precision"], theirs["recall"], theirs["f1-score"]])
     rows = pd.DataFrame({"true": (true := rng.normal(size=90)), "predicted": rng.normal(true)})
     assert logg_scores(rows)["r2"].value == pytest.approx(r2_score(rows["true"], rows["predicted"]))
+
+
+def test_the_flare_head_copies_a_batch_of_its_vectors_and_not_all():
+    count, width = 40_000, 300
+    points = np.random.default_rng(0).standard_normal((count, width), np.float32)
+    rows = pd.DataFrame({"source_id": np.arange(count) // 100, "true": np.arange(count) % 33 == 0})
+    rows["role"] = np.where(rows["source_id"] % 5, "task_train", "task_test")
+    tracemalloc.start()
+    Table6Head("flare", "mlp", HeadSettings(penalties=[0.001], max_iterations=1)).test(points, rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < points.nbytes
+
+
+@pytest.mark.parametrize(("rise", "steps"), [(0.019, 20), (0.021, 12)])
+def test_only_a_rise_beyond_the_noise_stops_pretraining(field, monkeypatch, rise, steps):
+    losses = iter([1.0] + [1 + rise] * 9)
+    monkeypatch.setattr(NextValueTask, "validate", lambda _: {"loss": next(losses), "error": 0.01})
+    prepared, stars = field[1]
+    model = train(prepared, pretraining_split(stars), settings(steps=20, patience_steps=8))
+    assert model.history["step"].max() == steps
+    assert early_stop(model.history, "it") == ["it stopped early, at step 12 of 20"] * (steps < 20)
+
+
+def test_a_large_checkpoint_is_not_written_after_every_validation(field, tmp_path, monkeypatch):
+    saves = []
+    monkeypatch.setattr(loop, "save_checkpoint", lambda *_: saves.append(1))
+    pretrain(*field[1], checkpoint=tmp_path / "state")
+    assert len(saves) == 2
+    monkeypatch.setattr(loop, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(loop, "_SAVED_BYTES_A_SECOND", 1000)
+    pretrain(*field[1], checkpoint=tmp_path / "state")
+    assert len(saves) == 2

@@ -9,14 +9,19 @@ from helpers import Checkout, read_cache, vectors
 from matplotlib.image import imread
 
 from twinlight import load
+from twinlight.core.files import read_json
+from twinlight.papers.inputs import Inputs
 from twinlight.papers.splithalf.variants import ABLATIONS
 from twinlight.papers.target import targets
+from twinlight.workflow.config import load_config
+from twinlight.workflow.graph import Graph
+from twinlight.workflow.names import short_names
 
 TINY = {
     "datasets.simulated.simulate": {"sources": 170, "median_points": 220},
     "datasets.simulated_pulsators.simulate.sources": 30,
     "datasets.simulated_yso.simulate.sources": 40,
-    "sweeps": {"embedding_sizes": [64, 8], "frequencies": [1000, 200_000]},
+    "sweeps": {"embedding_sizes": [64, 8], "frequencies": [1000]},
     "train.epochs": 1,
     "datasets.simulated_kepler.simulate_kepler": {"stars": 330, "quarters": 1},
     "falco": {
@@ -52,6 +57,30 @@ def test_everything_is_built_and_says_that_it_is_simulated(project):
     assert project.planned("all") == {}
 
 
+def test_no_figure_has_empty_axes(project):
+    changes = {"pathvars": dict.fromkeys(["results", "published"], str(project.results))}
+    graph = Graph(load_config(changes=project.config | changes), read_json)
+    for name in made("figure"):
+        step = graph.maker(short_names(graph.place)[f"{name}.png"])
+        figure = step.code(Inputs("simulated", step.inputs, step.settings))
+        assert figure.axes
+        for axes in figure.axes:
+            drawn = [own.get_xydata() for own in axes.lines] + [
+                own.get_array() for own in axes.images
+            ]
+            drawn += [own.get_offsets() for own in axes.collections]
+            drawn += [own.get_path().vertices for own in axes.patches]
+            assert sum(np.isfinite(own).sum() for own in drawn) >= 2, name
+
+
+def test_the_features_get_the_bands_that_the_model_does(project):
+    assert "measure_other_bands" not in project.planned("results/baselines.csv", "--forceall")
+    best = {"recipe": "best", "pathvars": {"results": "best", "published": "best/"}}
+    project.snakemake("best/baselines.csv", changes=best)
+    others = pd.read_parquet(project.folder / "best/simulated/band_properties.parquet")
+    assert set(others["band"]) == {"g", "i"}
+
+
 def test_the_report_is_whole_and_self_contained(project):
     page = (project.results / "report.html").read_text()
     assert page.count("<img") == len(made("figure")) and "Left out" not in page
@@ -60,13 +89,13 @@ def test_the_report_is_whole_and_self_contained(project):
 
 def test_every_published_value_that_the_tiny_sweeps_cover_has_one_of_ours(project):
     rows = pd.read_csv(project.results / "comparison.csv", dtype={"row": str})
-    unswept = rows["item"].isin(["tableB1", "tableD1"]) & ~rows["row"].isin(
-        ["64", "8", "1000", "200000"]
-    )
+    unswept = rows["item"].isin(["tableB1", "tableD1"]) & ~rows["row"].isin(["64", "8", "1000"])
     may_be_empty = (rows["column"] == "n_available") | rows["row"].str.startswith("share of those")
-    unswept |= rows["item"].isin(["falco/table7", "falco/table9", "falco/table12"])
+    unswept |= rows["item"].isin(["falco/table7", "falco/table9", "falco/table12", "falco/lengths"])
+    may_be_empty |= rows["row"].isin(["SN Ia in ALeRCE", "below 1", "near 3", "above 3.5"])
     assert rows[rows["ours"].isna() & ~unswept & ~may_be_empty].empty
     assert rows["verdict"].isna().all()
+    assert rows["departures"][rows["ours"].notna()].str.contains("dataset=simulated").all()
     counts = rows[rows["item"] == "tableA1"]
     assert list(counts["ours"]) == list(counts["published"])
 

@@ -4,6 +4,8 @@ import pytest
 from astropy.timeseries import LombScargle
 
 from twinlight import TwinlightError, binned_periodogram
+from twinlight.core.settings import merged
+from twinlight.papers.splithalf.variants import changes
 from twinlight.periodogram.binned import many_bin_maxima, median_scaled
 from twinlight.periodogram.settings import PeriodogramSettings
 
@@ -117,3 +119,14 @@ def test_a_batch_in_torch_equals_the_cpu_engine():
         many_bin_maxima(curves, PeriodogramSettings(engine=name)) for name in ("fast", "torch")
     )
     np.testing.assert_allclose(batched, ours, atol=1e-3)
+
+
+@pytest.mark.parametrize("engine", ["fast", "torch"])
+def test_table_d1_sees_only_its_grid(engine):
+    time = np.random.default_rng(0).uniform(0, 2500, 300)
+    mag, settings = np.sin(2 * np.pi * time / 300), {"frequencies": 1000, "engine": engine}
+    on_the_grid = LombScargle(time, mag).power(np.linspace(1 / 1000, 1 / 0.03, 1000))
+    coarse = merged({}, changes("grid-1000"))["periodogram"]
+    assert binned_periodogram(time, mag, **settings).max() > 0.9 > 0.2 > on_the_grid.max()
+    found = binned_periodogram(time, mag, **settings | coarse)
+    assert found.max() == pytest.approx(on_the_grid.max(), abs=1e-3) and found.min() > 0

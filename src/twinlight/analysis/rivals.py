@@ -27,6 +27,18 @@ def feature_vectors(properties: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFr
     return pd.DataFrame({"source_id": properties["source_id"], "embedding": list(vectors)})
 
 
+def with_other_bands(main: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """One row a source: the features of the main band and of each other, and the colours."""
+    main = main.set_index("source_id")
+    parts = [main]
+    for band, own in others.set_index("source_id").groupby("band"):
+        own = own.drop(columns=["band", *NOT_FEATURES])
+        parts.append(
+            own.assign(colour=own["median_mag"] - main["median_mag"]).add_prefix(f"{band} ")
+        )
+    return pd.concat(parts, axis=1).reset_index()
+
+
 def band_combinations(by_band: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each set of bands with its joined embeddings, on the sources that have all (Sect. 4.4)."""
     columns = {band: table.set_index("source_id")["embedding"] for band, table in by_band.items()}

@@ -1,5 +1,6 @@
-"""Scores of predictions, and their bootstrap intervals."""
+"""Scores of predictions, and their 95% intervals."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,12 +10,14 @@ from numpy.typing import ArrayLike
 
 RESAMPLES = 1000
 _DRAWS_AT_ONCE = 10**7
+Z_95 = 1.959964
+_FEWEST_FOR_A_SHARE = 10
 
 type Measure = Callable[[np.ndarray], dict[str, np.ndarray]]
 
 
 class Estimate(NamedTuple):
-    """A value, with its 95% bootstrap interval over sources if one applies."""
+    """A value, with any 95% interval over sources, which is endless if they are too few."""
 
     value: float
     low: float = np.nan
@@ -22,6 +25,13 @@ class Estimate(NamedTuple):
 
     def per_cent(self) -> Estimate:
         return Estimate(*(100 * own for own in self))
+
+    def or_too_few(self, whole: float = np.inf) -> Estimate:
+        """An interval with no width, or as wide as the `whole` range, says nothing."""
+        says_nothing = (
+            math.isclose(self.low, self.high, abs_tol=1e-12) or self.high - self.low >= whole
+        )
+        return Estimate(self.value, -np.inf, np.inf) if says_nothing else self
 
 
 def bootstrap(
@@ -31,18 +41,23 @@ def bootstrap(
 
     Resampling keeps the size of each of the `strata`.
     """
-    table, rng = pd.DataFrame(np.asarray(rows, float)), np.random.default_rng(0)
+    table, rng = np.asarray(rows, float), np.random.default_rng(0)
+    table = table.reshape(len(table), -1)
     totals = np.zeros((resamples, table.shape[1]))
-    for _, own in table.groupby(np.zeros(len(table)) if strata is None else np.asarray(strata)):
-        # Drawing how often each distinct row comes up is quick where rows repeat, as classes do.
-        counts = own.value_counts(sort=False, dropna=False)
-        distinct, step = counts.index.to_frame().to_numpy(), max(_DRAWS_AT_ONCE // len(counts), 1)
+    groups = pd.factorize(np.zeros(len(table)) if strata is None else np.asarray(strata))[0]
+    # Drawing how often each distinct row comes up is quick where rows repeat, as classes do.
+    kinds = pd.factorize(np.array([own.tobytes() for own in table], object))[0]
+    for stratum in range(groups.max() + 1):
+        members = np.flatnonzero(groups == stratum)
+        _, first, counts = np.unique(kinds[members], return_index=True, return_counts=True)
+        distinct, step = table[members[first]], max(_DRAWS_AT_ONCE // len(counts), 1)
         for part in np.split(totals, range(step, resamples, step)):
-            part += rng.multinomial(len(own), counts / len(own), len(part)) @ distinct
-    whole, spread = measure(table.to_numpy().sum(0)), measure(totals)
+            part += rng.multinomial(len(members), counts / len(members), len(part)) @ distinct
+    whole, spread = measure(table.sum(0)), measure(totals)
+    bounds = np.percentile([spread[name] for name in whole], [2.5, 97.5], axis=1).T
     return {
-        name: Estimate(float(value), *np.percentile(spread[name], [2.5, 97.5]))
-        for name, value in whole.items()
+        name: Estimate(float(whole[name]), *own).or_too_few()
+        for name, own in zip(whole, bounds, strict=True)
     }
 
 
@@ -51,11 +66,29 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.asarray(part / np.maximum(whole, 1e-300))
 
 
+def wilson(hits: float, count: float) -> Estimate:
+    """A fraction with Wilson's interval, which unlike the bootstrap's holds near 0 and 1."""
+    value = hits / count if count else 0.0
+    if count < _FEWEST_FOR_A_SHARE:
+        return Estimate(float(value), -np.inf, np.inf)
+    centre = (hits + Z_95**2 / 2) / (count + Z_95**2)
+    half = Z_95 * np.sqrt(count * value * (1 - value) + Z_95**2 / 4) / (count + Z_95**2)
+    return Estimate(float(value), max(centre - half, 0.0), min(centre + half, 1.0))
+
+
 def share(hits: ArrayLike) -> Estimate:
     """The percentage of true values."""
-    if not (count := np.size(hits)):
-        return Estimate(np.nan)
-    return bootstrap(hits, lambda totals: {"": totals[..., 0] / count})[""].per_cent()
+    count = np.size(hits)
+    return wilson(int(np.count_nonzero(hits)), count).per_cent() if count else Estimate(np.nan)
+
+
+def gain(true: ArrayLike, predicted: ArrayLike, *rivals: ArrayLike) -> Estimate:
+    """Balanced accuracy less the best rival's, in points. Each source is drawn for all at once."""
+    codes, names = pd.factorize(true := np.asarray(true, object))
+    weights = 100 / np.bincount(codes)[codes] / len(names)
+    rows = np.column_stack([weights * (np.asarray(own) == true) for own in (predicted, *rivals)])
+    found = bootstrap(rows, lambda totals: {"": totals[..., 0] - totals[..., 1:].max(-1)}, codes)
+    return found[""]
 
 
 def confusion(true: ArrayLike, predicted: ArrayLike) -> pd.DataFrame:
@@ -96,9 +129,14 @@ def class_scores(
             found[f"weighted avg {metric}"] = (values * members).sum(-1) / members.sum(-1)
         return found
 
-    if stars is None:
-        return bootstrap(rows, measure, codes)
-    return bootstrap(rows.groupby(np.asarray(stars)).sum(), measure)
+    units = rows if stars is None else rows.groupby(np.asarray(stars)).sum()
+    found = bootstrap(units, measure, codes if stars is None else None)
+    if len(units) == len(rows):  # so that they are independent
+        hits, members, claimed = np.split(rows.to_numpy().sum(0), 3)
+        for metric, among in (("recall", members), ("precision", claimed)):
+            keys = [f"{name} {metric}" for name in names]
+            found |= dict(zip(keys, map(wilson, hits, among, strict=True), strict=True))
+    return {name: own.or_too_few(1) for name, own in found.items()}
 
 
 def scores(true: ArrayLike, predicted: ArrayLike) -> dict[str, Estimate]:

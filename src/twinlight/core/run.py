@@ -76,6 +76,8 @@ _PRODUCTS = {
     "falco.flare": "falco/heads/flare.safetensors",
     "table": "{item}.csv",
     "cells": "cells/{item}.parquet",
+    "details": "details/{item}.csv",
+    "band_properties": "band_properties.parquet",
     "png": "{item}.png",
     "pdf": "{item}.pdf",
     "report": "report.html",

@@ -58,6 +58,10 @@ class RecipeSettings(_every_familys_settings()):  # type: ignore[misc]
     def family(self) -> type[Encoder]:
         return FAMILIES[self.recipe]
 
+    @property
+    def sees_every_band(self) -> bool:
+        return self.family.pools_bands and self.preprocess.band is None
+
     def _given(self) -> dict[str, Any]:
         given, section = self.model_dump(exclude_unset=True), self.family.section
         return dict(given.get(section, {})) if section else given

@@ -1,13 +1,14 @@
 """A table as cells, so that the same values serve the CSV and the comparison with the paper."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from twinlight.analysis.scores import Estimate
-from twinlight.core.files import AnyPath
-from twinlight.io.writing import write_csv, write_parquet
+
+TOO_FEW = "too few"
 
 type Cell = Estimate | float | str | None
 
@@ -34,18 +35,17 @@ class Cells:
         ]
         return pd.DataFrame(rows, dtype=object).assign(dataset=dataset)
 
-    def long(self, item: str, dataset: str) -> pd.DataFrame:
-        """One row for each number, with its interval."""
+    def long(self, item: str, dataset: str, departures: Callable[[str], str]) -> pd.DataFrame:
+        """One row for each number, with its interval and its row's departures from the paper."""
         rows = [
-            (item, row, column, *(cell if isinstance(cell, Estimate) else Estimate(cell)), dataset)
+            (item, row, column, *(cell if isinstance(cell, Estimate) else Estimate(cell)))
             for row, cells in self.rows.items()
             for column, cell in cells.items()
             if cell is not None and not isinstance(cell, str)
         ]
-        return pd.DataFrame(
-            rows, columns=["item", "row", "column", "ours", "low", "high", "dataset"]
+        table = pd.DataFrame(rows, columns=["item", "row", "column", "ours", "low", "high"])
+        table["interval"] = np.select(
+            [np.isinf(table["low"]), table["low"].notna()], [TOO_FEW, "95%"], ""
         )
-
-    def write(self, item: str, dataset: str, csv: AnyPath, parquet: AnyPath) -> None:
-        write_csv(self.wide(dataset), csv)
-        write_parquet(self.long(item, dataset), parquet)
+        table = table.replace([-np.inf, np.inf], np.nan)
+        return table.assign(dataset=dataset, departures=table["row"].map(departures))

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from twinlight.analysis.scores import Z_95
+from twinlight.papers.cells import TOO_FEW
+
 KEYS = ["item", "row", "column"]
 _CLASS_COUNTS = ("n_used", "number")  # in Table 1, and in FALCO's Table 2
-_TIMES = ("relative_time", "hours_per_pass")
 
 
 def class_drift(rows: pd.DataFrame) -> float:
@@ -18,33 +20,44 @@ def class_drift(rows: pd.DataFrame) -> float:
     )
 
 
-def _verdict(row: pd.Series) -> str:
-    if row["relation"] == "below":
-        return "agrees" if row["ours"] < row["published"] else "higher"
-    decimals = len(row["as_published"].partition(".")[2])
-    low, high = (row["ours"],) * 2 if np.isnan(row["low"]) else (row["low"], row["high"])
-    if round(low, decimals) > row["published"]:
-        return "higher"
-    return "lower" if round(high, decimals) < row["published"] else "agrees"
+def _margin(rows: pd.DataFrame) -> pd.Series:
+    """How far a perfect replication lands from the published value, 19 times in 20.
+
+    The paper's sample is taken to err as much as ours, and each run has a seed of its own.
+    """
+    sampling = np.maximum(rows["high"] - rows["ours"], rows["ours"] - rows["low"]).fillna(0)
+    seeds = Z_95 * rows["seed_scatter"].astype(float).fillna(0)
+    rounding = 0.5 * 10.0 ** -rows["as_published"].str.partition(".")[2].str.len()
+    return np.sqrt(2) * np.hypot(sampling, seeds) + rounding * (rows["relation"] == "equal")
 
 
-def compare(
-    published: pd.DataFrame, ours: pd.DataFrame, dataset: str, is_papers: bool
-) -> pd.DataFrame:
+def _verdicts(rows: pd.DataFrame) -> np.ndarray:
+    excess = rows["ours"] - rows["published"]
+    cases = {
+        TOO_FEW: rows["interval"] == TOO_FEW,
+        "higher": (excess > rows["margin"]) & (rows["relation"] != "above"),
+        "lower": (-excess > rows["margin"]) & (rows["relation"] != "below"),
+    }
+    return np.select(list(cases.values()), list(cases), "agrees")
+
+
+def compare(published: pd.DataFrame, ours: pd.DataFrame, dataset: str) -> pd.DataFrame:
     """`published` is read as text, so that its rounding is known; `ours` is from `Cells.long`.
 
-    There is a verdict only for values measured on the paper's own dataset, and never for times,
-    which depend on the machine.
+    A row with a departure gets no verdict. One that can never be matched brings its own.
     """
-    rows = published.rename(columns={"published": "as_published"}).merge(ours, "left", KEYS)
+    renamed = {"published": "as_published", "departures": "always"}
+    rows = published.rename(columns=renamed).merge(ours, "left", KEYS)
     rows["published"] = rows["as_published"].astype(float)
-    judged = is_papers & (rows["dataset"] == dataset) & rows["ours"].notna()
-    judged &= ~rows["column"].isin(_TIMES) & (rows["item"] != "tableC1")
-    rows["verdict"] = ""
+    parts = rows[["departures", "always"]].fillna("").itertuples(index=False)
+    rows["departures"] = ["; ".join(filter(None, own)) for own in parts]
+    judged = rows["ours"].notna() & (rows["departures"] == "")
+    rows["margin"], rows["verdict"] = _margin(rows).where(judged), ""
     if judged.any():
         table = "Table 2" if rows["item"].str.startswith("falco/").all() else "Table 1"
         drift = f"; class counts differ from {table} by {class_drift(rows):.1f}%"
-        rows.loc[judged, "verdict"] = rows[judged].apply(_verdict, axis=1) + drift
+        rows.loc[judged, "verdict"] = np.strings.add(_verdicts(rows[judged]), drift)
     rows["dataset"] = rows["dataset"].fillna(dataset)
-    columns = [*KEYS, "relation", "published", "ours", "low", "high", "dataset", "verdict"]
-    return rows[columns].round({"ours": 3, "low": 3, "high": 3})
+    numbers = ["ours", "low", "high", "margin"]
+    columns = [*KEYS, "relation", "published", *numbers, "interval", "dataset", "departures"]
+    return rows[[*columns, "verdict"]].round(dict.fromkeys(numbers, 4))

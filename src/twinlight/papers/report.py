@@ -11,8 +11,8 @@ from jinja2 import Environment
 from twinlight.papers.target import title
 
 _COMPARISON = (
-    "Each value published in the papers beside ours, with a 95% bootstrap interval over sources. "
-    "There is a verdict only on the paper's own dataset."
+    "Each value published in the papers beside ours, with a 95% interval over sources. "
+    "A row that departs from the paper's data or settings gets no verdict."
 )
 
 

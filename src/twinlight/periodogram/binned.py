@@ -23,7 +23,7 @@ class _Bins(NamedTuple):
     filled: np.ndarray  # bins that hold a grid frequency, by rising frequency
     first_frequency: np.ndarray  # the grid index at which each of those starts
     empty: np.ndarray
-    empty_frequency: np.ndarray  # at the centres of the empty bins
+    empty_frequency: np.ndarray  # whose power each empty bin takes
 
 
 def bin_edges_days(settings: PeriodogramSettings) -> np.ndarray:
@@ -37,7 +37,11 @@ def _bins(settings: PeriodogramSettings) -> _Bins:
     bin_of = np.searchsorted(edges[1:-1], 1 / frequency, side="right")
     first = np.flatnonzero(np.diff(bin_of, prepend=-1))
     empty = np.setdiff1d(np.arange(settings.bins), bin_of[first])
-    return _Bins(bin_of[first], first, empty, 1 / np.sqrt(edges[empty] * edges[empty + 1]))
+    centres = 1 / np.sqrt(edges[empty] * edges[empty + 1])
+    if settings.empty_bins == "nearest":
+        steps = np.rint((centres - settings.min_frequency) / settings.frequency_step)
+        centres = frequency[steps.astype(int)]
+    return _Bins(bin_of[first], first, empty, centres)
 
 
 def _on_cpu(series: Series, settings: PeriodogramSettings) -> np.ndarray:

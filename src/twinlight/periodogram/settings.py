@@ -21,6 +21,7 @@ class PeriodogramSettings(SearchSettings):
     max_period_days: float = Field(1000.0, gt=0)
     frequencies: int = Field(200_000, ge=2, le=MOST_FREQUENCIES)
     bins: int = Field(1000, ge=32, le=100_000)
+    empty_bins: Literal["exact", "nearest"] = "exact"
     weighted: bool = True
     engine: Literal["fast", "nifty-ls", "torch"] = "fast"
 

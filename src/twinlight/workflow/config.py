@@ -128,20 +128,6 @@ class Config(DatasetSettings):
         """What a model records of its training data."""
         return {"name": dataset, "simulated": self.datasets[dataset].is_simulated}
 
-    def is_papers(self, dataset: str) -> bool:
-        """Whether the dataset is the whole sample of Madarász et al., as near as it can be had."""
-        ztf, paper = self.datasets[dataset].ztf, ZtfSettings()
-        if not ztf or ztf.targets or self.limit or self.datasets[dataset].labels:
-            return False
-        catalogue = ztf.catalogue.model_copy(update={"version": paper.catalogue.version})
-        return (ztf.release, catalogue) == (paper.release, paper.catalogue)
-
-    def is_falcos(self, dataset: str) -> bool:
-        """Whether the dataset is all of Kepler with FALCO's labels, and the model the paper's."""
-        own = self.datasets[dataset]
-        whole = own.kepler and not (own.kepler.targets or own.labels or own.flares or self.limit)
-        return bool(whole) and self.settings(dataset).falco.is_largest
-
     def label(self, dataset: str) -> str:
         """The dataset's name in tables, which never hides that it is simulated or a sample."""
         if self.limit and self.datasets[dataset].archive:

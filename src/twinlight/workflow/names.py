@@ -17,6 +17,7 @@ type Names = Callable[[Place], list[str]]
 HELD = "held"
 _SAVED = {f"{MODEL}/{WEIGHTS}": "weights", f"{MODEL}/{DESCRIPTION}": "model"}
 _CLASSIFIER, _REPORT = str(head_file(MODEL, "classifier")), "report.html"
+_DETAILS = "table2_details.csv"  # made with Table 2, and so published with it
 _MAIN = _SAVED | {EMBEDDINGS: "embeddings", "dropped.csv": "dropped", "history.csv": "history"}
 _HEADS = {"class": "classifier", "logg": "logg", "flare": "flare"}  # by FALCO's task
 _FALCO_ONLY = {
@@ -34,6 +35,7 @@ def short_names(main: Place) -> dict[str, str]:
     own = _MAIN | {_CLASSIFIER: "classifier", _REPORT: "report"}
     names = {name: main.path(product) for name, product in own.items()}
     names |= {f"{FALCO}/{name}": kepler.path(f"falco.{own}") for name, own in _FALCO_ONLY.items()}
+    names[_DETAILS] = main.path("details", item="table2")
     files = [name for target in targets().values() for name in target.files]
     for name in (*files, *(f"{paper.prefix}comparison.csv" for paper in PAPERS)):
         item, _, suffix = name.rpartition(".")

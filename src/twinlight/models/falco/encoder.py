@@ -96,7 +96,12 @@ class FalcoEncoder(Encoder):
         history = optimise(task, pool.machine.checkpoint)
         steps = (history.pop("epoch") * train.validate_every).clip(upper=task.steps)
         history.insert(0, "step", steps)
-        return history.assign(steps_per_pass=len(stream) // train.batch_size), {}
+        if steps.max() < task.steps:
+            log.warning(
+                "Stopped at step %d of %d: the validation loss rose.", steps.max(), task.steps
+            )
+        per_pass = len(stream) // train.batch_size
+        return history.assign(steps_per_pass=per_pass, planned_steps=task.steps), {}
 
     def finish(self, settings: FalcoSettings, sample: Sample | None, machine: Machine) -> Self:
         assert sample is not None

@@ -62,7 +62,7 @@ class PretrainSettings(Settings):
     clip_norm: float = Field(1.0, gt=0)
     huber_delta: float = Field(1.0, gt=0)
     validate_every: int = Field(500, ge=1)
-    validation_windows: int = Field(3200, ge=1)
+    validation_windows: int = Field(12_800, ge=1)
     accumulation: int = Field(1, ge=1)
     checkpoint_activations: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

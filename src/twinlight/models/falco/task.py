@@ -65,12 +65,12 @@ class NextValueTask:
         every = self.settings.train.validate_every
         return range((epoch - 1) * every, min(epoch * every, self.steps))
 
-    def loss(self, windows: np.ndarray, recompute: bool = False) -> Tensor:
+    def loss(self, windows: np.ndarray, recompute: bool = False, reduction: str = "mean") -> Tensor:
         flux, network = torch.from_numpy(windows).to(self.device), self.settings.network
         with autocast(self.settings.train.precision, self.device, network):
             predicted = self.network(flux[:, : -network.patch], recompute)
         return F.huber_loss(
-            predicted, flux[:, network.patch :], delta=self.settings.train.huber_delta
+            predicted, flux[:, network.patch :], reduction, self.settings.train.huber_delta
         )
 
     def _parts(self, windows: np.ndarray) -> list[np.ndarray]:
@@ -112,8 +112,15 @@ class NextValueTask:
         return self.learn(self.stream.take(batch * size, size))
 
     def validate(self) -> dict[str, float]:
-        summed = torch.no_grad()(lambda part: self.loss(part) * len(part))
-        losses = self.workers.on_device(summed, self._parts(self.validation))
-        total = sum(losses, torch.zeros((), device=self.device))
+        """The mean loss of the windows, and its standard error."""
+
+        @torch.no_grad()
+        def sums(part: np.ndarray) -> Tensor:
+            losses = self.loss(part, reduction="none").mean(1).float()
+            return torch.stack([losses.sum(), losses.square().sum()])
+
+        parts = self.workers.on_device(sums, self._parts(self.validation))
+        total = sum(parts, torch.zeros(2, device=self.device))
         ranks.add_across([total])
-        return {"loss": total.item() / len(self.validation)}
+        mean, square = (total / len(self.validation)).tolist()
+        return {"loss": mean, "error": math.sqrt(max(square - mean**2, 0) / len(self.validation))}

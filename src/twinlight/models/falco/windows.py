@@ -1,5 +1,6 @@
 """Windows that never cross a quarter, streamed from the shards in a seeded order."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -54,13 +55,16 @@ class WindowStream:
             parts.append(cut(curves.value, starts, self.window + self.extra))
         return rng.permutation(np.concatenate(parts))
 
+    def _groups(self, lap: int) -> list[np.ndarray]:
+        order = np.random.default_rng([self.seed, lap]).permutation(len(self.counts))
+        return np.split(order, range(_SHARDS_AT_ONCE, len(order), _SHARDS_AT_ONCE))
+
     def take(self, position: int, count: int) -> np.ndarray:
         """(count, window + extra), going on into the next pass if need be."""
         parts = []
         while count:
             lap, within = divmod(position, len(self))
-            order = np.random.default_rng([self.seed, lap]).permutation(len(self.counts))
-            groups = np.split(order, range(_SHARDS_AT_ONCE, len(order), _SHARDS_AT_ONCE))
+            groups = self._groups(lap)
             ends = np.cumsum([self.counts[group].sum() for group in groups])
             number = int(np.searchsorted(ends, within, side="right"))
             windows = self._group(lap, tuple(groups[number].tolist()))
@@ -69,7 +73,12 @@ class WindowStream:
         return np.concatenate(parts)
 
     def sample(self, count: int) -> np.ndarray:
-        """The first `count` windows, or all if there are fewer; their shards are then let go."""
-        windows = self.take(0, min(count, len(self)))
+        """About `count` windows from all the stars, or all there are. No shard stays in memory."""
+        parts, start = [], 0
+        for group in self._groups(0):
+            size = int(self.counts[group].sum())
+            if share := min(math.ceil(count * size / len(self)), size):
+                parts.append(self.take(start, share))
+            start += size
         self._group.cache_clear()
-        return windows
+        return np.concatenate(parts)

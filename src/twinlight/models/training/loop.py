@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,6 +25,8 @@ from twinlight.models.training.checkpoint import (
 
 CHECKPOINT_SECONDS = 60
 _WORK_PER_SAVE = 20
+_SAVED_BYTES_A_SECOND = 5e6
+_SMALL_BYTES = 3e8
 
 log = logging.getLogger(__name__)
 
@@ -58,13 +61,20 @@ class Regimen:
     epoch_name: str = "Epoch"
 
 
-def staleness(losses: Sequence[float]) -> list[int]:
-    """For each epoch, how many have passed since the best loss so far."""
+def staleness(losses: Sequence[float], margins: Iterable[float] = repeat(0)) -> list[int]:
+    """For each epoch, how many have passed since the loss was the best, or within its margin."""
     best, counts = math.inf, [0]
-    for loss in losses:
-        counts.append(0 if loss < best else counts[-1] + 1)
+    for loss, margin in zip(losses, margins, strict=False):
+        counts.append(0 if loss < best + margin else counts[-1] + 1)
         best = min(best, loss)
     return counts[1:]
+
+
+def _has_stalled(history: Sequence[dict[str, float]], regimen: Regimen) -> bool:
+    """If a task gives its loss's standard `error`, a rise within twice that is taken for noise."""
+    losses = [row["validation_loss"] for row in history]
+    margins = [2 * row.get("validation_error", 0) for row in history]
+    return max(staleness(losses, margins), default=0) >= regimen.stop_epochs
 
 
 def _optimiser(network: nn.Module, regimen: Regimen) -> torch.optim.Optimizer:
@@ -83,8 +93,8 @@ def _copy(network: nn.Module) -> Weights:
 def optimise(task: Task, checkpoint: Path | None = None) -> pd.DataFrame:
     """Train `task.network`, leave it at its best epoch, and return one row an epoch.
 
-    `checkpoint` is resumed from if it exists. It is written every epoch and every minute, or less
-    often if writing it would take over a twentieth of the time.
+    `checkpoint` is resumed from if it exists. It is written every minute, or less often if that
+    would take over a twentieth of the time or 5 MB a second; a small one also after each epoch.
     """
     network, regimen = task.network, task.regimen()
     optimiser = _optimiser(network, regimen)
@@ -99,13 +109,14 @@ def optimise(task: Task, checkpoint: Path | None = None) -> pd.DataFrame:
         began = time.monotonic()
         if checkpoint and ranks.is_first():
             save_checkpoint(checkpoint, network, optimiser, best, progress)
-        return time.monotonic() + max(
-            CHECKPOINT_SECONDS, _WORK_PER_SAVE * (time.monotonic() - began)
-        )
+        return time.monotonic() + max(rest, _WORK_PER_SAVE * (time.monotonic() - began))
 
-    due = time.monotonic() + CHECKPOINT_SECONDS
+    size = 4 * sum(own.nbytes for own in network.parameters())  # with the best, and AdamW's two
+    is_small = size < _SMALL_BYTES
+    rest = CHECKPOINT_SECONDS if is_small else size / _SAVED_BYTES_A_SECOND
+    due = time.monotonic() + rest
     past = [row["validation_loss"] for row in progress.history]
-    while len(past) < regimen.epochs and max(staleness(past), default=0) < regimen.stop_epochs:
+    while len(past) < regimen.epochs and not _has_stalled(progress.history, regimen):
         epoch, started = len(past) + 1, time.monotonic() - progress.seconds
         batches, label = task.batches(epoch), f"{regimen.epoch_name} {epoch}/{regimen.epochs}"
         for batch in tqdm(batches[progress.step :], label, leave=False, disable=None):
@@ -131,7 +142,8 @@ def optimise(task: Task, checkpoint: Path | None = None) -> pd.DataFrame:
         progress, past = Progress([*progress.history, row]), [*past, row["validation_loss"]]
         if staleness(past)[-1] == 0:
             best = _copy(network)
-        due = save()
+        if is_small:
+            due = save()
         log.info(
             "%s: loss %.3f, validation %.3f, %.0f s.",
             *(label, row["train_loss"], row["validation_loss"], row["seconds"]),

@@ -21,7 +21,6 @@ from twinlight.papers.falco.downstream import (
 from twinlight.papers.falco.heads import Table6Head
 from twinlight.papers.falco.settings import HeadSettings
 
-_RAW_WINDOWS_PER_STAR = 4
 _SPECTRUM_EDGES = np.geomspace(1 / 1000, 0.5, 49)  # cycles a cadence; the first is 20 days
 
 
@@ -74,23 +73,17 @@ def logg_catalogue(
     return found[["source_id", "logg", "reference_logg", "fitted_on"]], head.saved()
 
 
-def raw_windows(prepared: Sharded, stars: pd.DataFrame, window: int) -> pd.DataFrame:
-    """A few windows of each star, evenly spread, as an embedding table with several rows a star."""
+def raw_windows(
+    prepared: Sharded, stars: pd.DataFrame, window: int, only_first: bool = False
+) -> pd.DataFrame:
+    """The windows that the model embeds, as an embedding table with several rows a star."""
     parts = []
     for curves in only_of(prepared, stars["source_id"]):
         starts, curve = window_starts(curves, window)
         owners = pd.Series(curves.source_id[curve], dtype="str")
-        by_star = owners.groupby(owners)
-        slot = by_star.cumcount() * _RAW_WINDOWS_PER_STAR // by_star.transform("size")
-        chosen = ~pd.concat([owners, slot], axis=1).duplicated().to_numpy()
-        parts.append(
-            pd.DataFrame(
-                {
-                    "source_id": owners[chosen],
-                    "embedding": list(cut(curves.value, starts[chosen], window)),
-                }
-            )
-        )
+        chosen = ~(owners.duplicated().to_numpy() & only_first)
+        windows = cut(curves.value, starts[chosen], window)
+        parts.append(pd.DataFrame({"source_id": owners[chosen], "embedding": list(windows)}))
     return pd.concat(parts)
 
 
@@ -162,7 +155,7 @@ def star_maps(
     embeddings: pd.DataFrame, prepared: Sharded, stars: pd.DataFrame, window: int, **umap: Any
 ) -> pd.DataFrame:
     """UMAPs of raw windows and of embeddings, for class and for log g."""
-    raw, maps = raw_windows(prepared, embeddings, window).drop_duplicates("source_id"), []
+    raw, maps = raw_windows(prepared, embeddings, window, only_first=True), []
     for task in sorted({"class", "logg"} & set(feasible_tasks(stars))):
         own = held_out(stars, task)[["source_id", "class", "logg"]]
         for name, table in (("raw windows", raw), ("embeddings", embeddings)):

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn import ensemble
 from sklearn.decomposition import PCA
 from sklearn.metrics import average_precision_score, log_loss
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit
+from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -32,35 +32,52 @@ _TABLE_6 = {
 }
 _PCA_COMPONENTS = 20
 _PATIENCE_EPOCHS = 8
+_ROWS_AT_ONCE = 4000
+_ROWS_FOR_A_TREE = 50_000  # or a forest on the paper's raw windows would take tens of gigabytes
+
+
+def _batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+
+
+def _chances(fitted: Any, vectors: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
+    batches = _batches(rows.index.to_numpy())
+    return np.concatenate([fitted.predict_proba(vectors[own])[:, -1] for own in batches])
 
 
 def _stopped_early(mlp: MLPClassifier, vectors: np.ndarray, rows: pd.DataFrame) -> Any:
-    """The MLP at its best log loss on a tenth of the stars.
+    """The MLP at its best log loss on a tenth of the stars. It copies a batch at a time.
 
     scikit-learn's own early stopping goes by accuracy, which with 3% of flares is content with a
     first epoch that finds none.
     """
-    splitter = GroupShuffleSplit(1, test_size=0.1, random_state=0)
-    learn, check = next(splitter.split(vectors, groups=rows["source_id"]))
-    scaler, true = StandardScaler().fit(vectors[learn]), rows["true"].to_numpy()
-    known, unseen = scaler.transform(vectors[learn]), scaler.transform(vectors[check])
-    mlp.set_params(random_state=np.random.RandomState(0))  # a number would repeat one shuffle
-    best, losses = mlp, list[float]()
+    # Flare stars and quiet ones are drawn apart, so that both sides have some of each.
+    stars = rows.groupby("source_id")["true"].any().sample(frac=1, random_state=0)
+    is_checked = rows["source_id"].map(stars.groupby(stars).cumcount() % 10 == 1)
+    learn, check = rows[~is_checked], rows[is_checked if is_checked.any() else ~is_checked]
+    scaler, rng = StandardScaler(), np.random.RandomState(0)
+    for batch in _batches(learn.index.to_numpy()):
+        scaler.partial_fit(vectors[batch])
+    fitted = make_pipeline(scaler, mlp.set_params(random_state=rng))  # a number repeats one shuffle
+    best, losses = fitted, list[float]()
     while len(losses) < mlp.max_iter:
-        mlp.partial_fit(known, true[learn], classes=[False, True])
-        losses.append(log_loss(true[check], mlp.predict_proba(unseen), labels=[False, True]))
+        for batch in _batches(rng.permutation(learn.index)):
+            known = scaler.transform(vectors[batch])
+            mlp.partial_fit(known, learn["true"][batch].to_numpy(), classes=[False, True])
+        chances = _chances(fitted, vectors, check)
+        losses.append(log_loss(check["true"], chances, labels=[False, True]))
         if (stale := len(losses) - 1 - np.argmin(losses)) == 0:
-            best = deepcopy(mlp)
+            best = deepcopy(fitted)
         elif stale >= _PATIENCE_EPOCHS:
             break
-    return make_pipeline(scaler, best)
+    return best
 
 
 class Table6Head:
     """Predicts `class`, `logg` or `flare` by one `method`: mlp, pca, forest or boosting.
 
-    Rows come with a table of `source_id` and `true`. A star's rows are never on both sides of a
-    fold, and for class and log g their predictions are averaged into one.
+    A table of `source_id` and `true` is indexed by row of the vectors. A star is never on both
+    sides of a fold, and for class and log g their predictions are averaged into one.
     """
 
     def __init__(self, task: str, method: str, settings: HeadSettings, threads: int = 1) -> None:
@@ -72,7 +89,9 @@ class Table6Head:
         if self.method in ("forest", "boosting"):
             family = "RandomForest" if self.method == "forest" else "HistGradientBoosting"
             options = {"max_features": 0.15} | (
-                {"early_stopping": False} if self.method == "boosting" else {}
+                {"early_stopping": False}
+                if self.method == "boosting"
+                else {"max_samples": min(len(rows), _ROWS_FOR_A_TREE)}
             )
             estimator = getattr(ensemble, family + kind)(random_state=0, **options)
         else:
@@ -90,12 +109,12 @@ class Table6Head:
                 else []
             )
             estimator = standardised(*reduce, mlp)
-        return estimator.fit(vectors, rows["true"].to_numpy())
+        return estimator.fit(vectors[rows.index], rows["true"].to_numpy())
 
     def _predict(self, fitted: Any, vectors: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
         if self.task == "flare":
-            return rows.assign(predicted=fitted.predict_proba(vectors)[:, -1])
-        stars = rows["source_id"].to_numpy()
+            return rows.assign(predicted=_chances(fitted, vectors, rows))
+        vectors, stars = vectors[rows.index], rows["source_id"].to_numpy()
         if self.task == "logg":
             predicted = pd.Series(fitted.predict(vectors)).groupby(stars).mean()
         else:
@@ -118,12 +137,12 @@ class Table6Head:
         """Each star predicted from the other folds."""
         count = min(self.settings.folds, rows["source_id"].nunique())
         folds = GroupKFold(count, shuffle=True, random_state=0).split(
-            vectors, groups=rows["source_id"]
+            rows, groups=rows["source_id"]
         )
 
         def predict(fold: tuple[np.ndarray, np.ndarray]) -> pd.DataFrame:
-            fitted = self._fitted(vectors[fold[0]], rows.iloc[fold[0]], penalty)
-            return self._predict(fitted, vectors[fold[1]], rows.iloc[fold[1]])
+            fitted = self._fitted(vectors, rows.iloc[fold[0]], penalty)
+            return self._predict(fitted, vectors, rows.iloc[fold[1]])
 
         return pd.concat(fit_each(predict, folds, self.threads))
 
@@ -131,7 +150,7 @@ class Table6Head:
         self, vectors: np.ndarray, rows: pd.DataFrame, learn: np.ndarray, apply: np.ndarray
     ) -> pd.DataFrame:
         """Cross-validate the penalty on the rows `learn`, fit them, and predict `apply`."""
-        known, penalties = (vectors[learn], rows[learn]), self.settings.penalties
+        known, penalties = (vectors, rows[learn]), self.settings.penalties
         penalty = penalties[0]
         if self.method in ("mlp", "pca") and len(penalties) > 1:
             penalty = max(
@@ -139,7 +158,7 @@ class Table6Head:
             )
         (fitted,) = fit_each(lambda chosen: self._fitted(*known, chosen), [penalty])
         self.fitted = fitted
-        return self._predict(fitted, vectors[apply], rows[apply]).assign(penalty=penalty)
+        return self._predict(fitted, vectors, rows[apply]).assign(penalty=penalty)
 
     def saved(self, **facts: Any) -> Head:
         """The MLP that `predict` fitted last."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from twinlight.core.settings import Settings
-from twinlight.models.falco.settings import FalcoSettings, GptSettings, PrepareSettings, Size
+from twinlight.models.falco.settings import FalcoSettings, PrepareSettings, Size
 
 
 class HeadSettings(Settings):
@@ -30,8 +30,3 @@ class FalcoPaperSettings(FalcoSettings):
     heads: HeadSettings = HeadSettings()
     flare_threshold: float = Field(0.5, ge=0, le=1)
     sweeps: FalcoSweeps = FalcoSweeps()
-
-    @property
-    def is_largest(self) -> bool:
-        """Whether the network is the one that the paper's main results come from."""
-        return self.network == GptSettings(size="xlarge")

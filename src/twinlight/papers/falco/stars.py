@@ -7,6 +7,7 @@ import pandas as pd
 
 from twinlight.analysis.settings import SplitSettings
 from twinlight.analysis.split import assign_split
+from twinlight.archives.settings import SEISMIC
 from twinlight.core.files import AnyPath
 from twinlight.io.columns import ID_NAMES, Layout
 from twinlight.io.formats import read_table
@@ -42,7 +43,7 @@ def papers_labels(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         [
             tables["yu2018"],
             luminous.assign(logg=_SUN["logg"] + np.log10(scaled)),
-            mathur[mathur["provenance"].str.startswith("AST")],
+            mathur[mathur["provenance"].str.startswith(SEISMIC)],
         ]
     ).dropna(subset="logg")
     first_of = [
@@ -82,6 +83,9 @@ def assign_roles(
         + np.where(stars["logg"].notna(), " logg", "")
         + np.where(stars["has_flares"], " flares", "")
     )
+    # The flare task needs held-out stars that never flare, which other labels usually provide.
+    lacking = stars["has_flares"].sum() - ((sets != "") & ~stars["has_flares"]).sum()
+    sets[sets[sets == ""].sample(frac=1, random_state=seed).index[: max(lacking, 0)]] = "quiet"
 
     def drawn(among: pd.Series, share: float, stream: int) -> pd.Series:
         table = pd.DataFrame({"source_id": stars["source_id"], "class": sets, "split": ""})[among]

@@ -42,6 +42,8 @@ def changes(variant: str) -> dict[str, Any]:
     """The settings that a variant overrides."""
     kind, _, value = variant.partition("-")
     own = _NAMED[variant] if variant in _NAMED else {_SWEPT[kind]: value}
+    if kind == "grid":  # the exact power in its empty bins would hide what a coarse grid misses
+        own = own | {"periodogram.empty_bins": "nearest"}
     # The others alter the paper's network, whichever recipe the main model has.
     return own if variant in (MAIN, "untrained") or kind == "band" else own | {"recipe": "paper"}
 

@@ -26,6 +26,7 @@ class FalcoPlan(Plan):
         **dict.fromkeys(("flare", "flare_counts", "flare_predictions"), "flares"),
         **dict.fromkeys(("sizes", "histories"), "a model for each size"),
         "windows": "a model for each length and size",
+        "large": "the Large model, if it is among the sizes",
         "patches": "1 more model",
     }
 
@@ -48,6 +49,10 @@ class FalcoPlan(Plan):
                 raise Unsupported("it needs about 25 or more stars with a class or a log g")
             case "any_task" | "class" | "audenaert" | "logg" | "flare":
                 return {}
+            case "large":
+                is_swept = "large" in sizes
+                gpt = sizes["large"] if is_swept else variant(settings)
+                return self.place.paths("falco.predictions", gpt=gpt)
             case "sizes":
                 return self._each(need, sizes)
             case "histories":

@@ -41,8 +41,7 @@ class SplitHalfPlan(Plan):
         }
 
     def band_embeddings(self) -> Files:
-        facts, settings = self.place.facts(), self.place.settings
-        is_joint = settings.family.pools_bands and settings.preprocess.band is None
+        facts, is_joint = self.place.facts(), self.place.settings.sees_every_band
         names = {
             band: MAIN if band == facts["band"] and not is_joint else f"band-{band}"
             for band in facts["compared_bands"]

@@ -4,7 +4,7 @@ from typing import Any
 
 lazy import pandas as pd
 
-from twinlight.core.files import write_json
+from twinlight.core.files import read_json, write_json
 from twinlight.core.project import RESOURCES
 from twinlight.core.settings import merged
 from twinlight.papers.splithalf.variants import PAPER
@@ -15,9 +15,11 @@ from twinlight.workflow.stage import stage
 lazy from twinlight.analysis import probes
 lazy from twinlight.analysis.hierarchy import read_hierarchy, with_levels
 lazy from twinlight.analysis.projection import project
+lazy from twinlight.analysis.rivals import with_other_bands
 lazy from twinlight.analysis.settings import ProbeSettings
-lazy from twinlight.curves.bands import choose_band
+lazy from twinlight.curves.bands import choose_band, stitched
 lazy from twinlight.curves.cache import Shards, read_manifest
+lazy from twinlight.curves.preprocess import preprocess
 lazy from twinlight.curves.settings import PreprocessSettings
 lazy from twinlight.features import recovery
 lazy from twinlight.features.handmade import features
@@ -81,12 +83,18 @@ def probe_bands(job: Job) -> None:
 
 @stage(
     makes="rivals",
-    inputs=lambda at: at.paths("embeddings properties split", variant="untrained"),
+    inputs=lambda at: at.paths(
+        "embeddings properties split" + " band_properties" * at.settings.sees_every_band,
+        variant="untrained",
+    ),
     **_probing(folds=False),
 )
 def probe_rivals(job: Job) -> None:
     """The same split and probes on the untrained network and on hand-crafted features."""
-    tables = job.table("embeddings"), job.table("properties"), _labels(job)
+    properties = job.table("properties")
+    if "band_properties" in job.input:
+        properties = with_other_bands(properties, job.table("band_properties"))
+    tables = job.table("embeddings"), properties, _labels(job)
     write_parquet(predict_by_rivals(*tables, _probe(job), job.threads), job.output["rivals"])
 
 
@@ -99,7 +107,7 @@ def describe_dataset(job: Job) -> None:
 
 def _peak_settings(at: Place) -> dict[str, Any]:
     """Peaks are found on the grid, before it is put into bins."""
-    return {"periodogram": at.settings.periodogram.model_dump(exclude={"bins"})}
+    return {"periodogram": at.settings.periodogram.model_dump(exclude={"bins", "empty_bins"})}
 
 
 @stage(
@@ -115,6 +123,32 @@ def measure_properties(job: Job) -> None:
     settings = PeriodogramSettings(**job.settings["periodogram"])
     parts = [measure(own, features, settings, job.threads) for own in Shards(job.input["clean"])]
     write_parquet(pd.concat(parts), job.output["properties"])
+
+
+@stage(
+    makes="band_properties",
+    inputs="curves facts",
+    settings=lambda at: at.values("preprocess") | _peak_settings(at),
+    all_cores=True,
+    mem_mb=6000,
+    minutes=240,
+)
+def measure_other_bands(job: Job) -> None:
+    """The same features in the other bands, to rival a model that sees them all."""
+    facts, cleaning = (
+        read_json(job.input["facts"]),
+        PreprocessSettings(**job.settings["preprocess"]),
+    )
+    settings = PeriodogramSettings(**job.settings["periodogram"])
+    parts = [
+        measure(
+            preprocess(stitched(own, band), band, cleaning)[0], features, settings, job.threads
+        ).assign(band=band)
+        for own in Shards(job.input["curves"])
+        for band in sorted(set(facts["bands"]) - {facts["band"]})
+    ]
+    none = pd.DataFrame({"source_id": [], "band": []}, dtype="str")
+    write_parquet(pd.concat(parts or [none]), job.output["band_properties"])
 
 
 @stage(

@@ -7,10 +7,9 @@ from twinlight.core.settings import merged
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
 from twinlight.workflow.stage import stage
-from twinlight.workflow.stages import model
+from twinlight.workflow.stages import downloads, model
 lazy from twinlight.analysis.split import training_sources
 lazy from twinlight.curves.cache import Shards
-lazy from twinlight.io.labels import has_classes
 lazy from twinlight.io.writing import write_csv, write_parquet
 lazy from twinlight.models.falco.encoder import FalcoEncoder
 lazy from twinlight.models.falco.settings import PrepareSettings
@@ -20,7 +19,6 @@ lazy from twinlight.papers.falco.next_value import next_value_losses
 lazy from twinlight.papers.falco.settings import HeadSettings
 lazy from twinlight.papers.falco.stars import assign_roles, labels_and_flares
 
-_CATALOGUES = "audenaert2021", "paunzen2024", "yu2018", "yu2020", "mathur2017", "yang2019"
 _HEADS = "falco.heads.penalties falco.heads.folds falco.heads.max_iterations"
 _FITTING: dict[str, Any] = {"all_cores": True, "mem_mb": 16000, "minutes": 240}
 _RUNNING: dict[str, Any] = {"code": lambda _: FalcoEncoder, **model.HEAVY}
@@ -54,10 +52,8 @@ def prepare_quarters(job: Job) -> None:
 
 def _label_files(at: Place) -> dict[str, str]:
     """The dataset's own labels and flares; for MAST's stars, the papers' catalogues otherwise."""
-    origin, kepler = at.origin, at.origin.kepler
-    if kepler and not (origin.labels or (kepler.targets and has_classes(kepler.targets))):
-        return {name: at.path("label_table", name=name) for name in _CATALOGUES}
-    return at.paths("labels flares" if origin.simulate_kepler else "labels")
+    own = at.paths("labels flares" if at.origin.simulate_kepler else "labels")
+    return downloads.papers_label_tables(at) or own
 
 
 @stage(

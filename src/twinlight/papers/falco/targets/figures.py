@@ -140,7 +140,7 @@ def confusion_of_classes(inputs: Inputs) -> Figure:
 @target.figure(
     "figure9",
     "Confusion matrix, with Audenaert et al.'s INSTRUMENT class instead.",
-    needs="audenaert predictions",
+    needs="audenaert large",
 )
 def confusion_of_audenaerts_classes(inputs: Inputs) -> Figure:
     return _class_confusion("audenaert", inputs)

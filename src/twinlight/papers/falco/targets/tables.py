@@ -4,7 +4,7 @@ lazy import numpy as np
 lazy import pandas as pd
 
 from twinlight.papers import target
-lazy from twinlight.analysis.scores import Estimate, bootstrap
+lazy from twinlight.analysis.scores import Estimate, bootstrap, wilson
 lazy from twinlight.models.falco.network import count_parameters
 lazy from twinlight.models.falco.settings import SHAPES, GptSettings
 lazy from twinlight.papers.cells import Cells
@@ -22,6 +22,12 @@ _METRICS = ("precision", "recall", "f1")
 
 def _three(found: dict[str, Estimate], row: str) -> dict[str, Estimate]:
     return {metric: found[f"{row} {metric}"] for metric in _METRICS}
+
+
+def _drawn(count: int, among: int) -> Estimate:
+    """How many of a class a random split put among the test stars."""
+    _, low, high = wilson(count, among)
+    return Estimate(count, low * among, high * among)
 
 
 def _headline(predictions: pd.DataFrame) -> dict[str, Estimate]:
@@ -105,7 +111,7 @@ def table8(inputs: Inputs) -> Cells:
     cells, rows = Cells("class", decimals=2), of_task(inputs["predictions"], "class")
     found = class_scores(rows)
     for name, count in rows["true"].value_counts().sort_index().items():
-        cells.add(name, {**_three(found, name), "support": count})
+        cells.add(name, {**_three(found, name), "support": _drawn(count, len(rows))})
     cells.add("accuracy", {"f1": found["accuracy"], "support": len(rows)})
     for average in ("macro avg", "weighted avg"):
         cells.add(average, {**_three(found, average), "support": len(rows)})

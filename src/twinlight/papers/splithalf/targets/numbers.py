@@ -9,7 +9,7 @@ lazy from twinlight.analysis.scores import Estimate, share
 lazy from twinlight.io.embeddings import vectors_of
 lazy from twinlight.papers.cells import Cell, Cells
 lazy from twinlight.papers.inputs import Inputs
-lazy from twinlight.papers.splithalf.targets.data_tables import correlations
+lazy from twinlight.papers.splithalf.targets.data_tables import TABLE_4, correlations
 lazy from twinlight.papers.splithalf.targets.score_tables import at_level, lr_recalls
 
 _SIMBAD_TYPES = {
@@ -55,7 +55,7 @@ def _simbad_numbers(sources: pd.DataFrame) -> dict[str, Cell]:
 @target.table(
     "numbers",
     "The numbers in the paper's text. Shares and recalls are per cent.",
-    needs="facts embeddings properties labels scored_predictions? simbad?",
+    needs="facts available embeddings properties labels scored_predictions? simbad?",
 )
 def numbers(inputs: Inputs) -> Cells:
     facts = inputs["facts"]
@@ -80,6 +80,10 @@ def numbers(inputs: Inputs) -> Cells:
                 )
     if "simbad" in inputs:
         found |= _simbad_numbers(inputs.sources("embeddings", "labels", "simbad"))
+    if "available" in inputs:
+        found["SN Ia in ALeRCE"] = inputs["available"]["available"].get("SN Ia in ALeRCE")
+    strongest = pd.Series([own for own, _ in correlations(inputs, TABLE_4).values()])
+    found["dimensions that Table 4's eight properties fall on"] = int(strongest.nunique())
     weak = correlations(inputs, _PHASES + _CADENCE)
     for name, group in (("relative phase", _PHASES), ("cadence", _CADENCE)):
         rhos: list[Estimate] = [weak[member][1] for member in group]

@@ -5,7 +5,7 @@ import logging
 lazy import pandas as pd
 
 from twinlight.papers import target
-lazy from twinlight.analysis.scores import Estimate, recalls, scores
+lazy from twinlight.analysis.scores import Estimate, gain, recalls, scores
 lazy from twinlight.io.labels import LEVELS
 lazy from twinlight.papers.cells import Cells
 lazy from twinlight.papers.inputs import Inputs
@@ -33,7 +33,9 @@ def _both_probes(heading: str, sweep: dict[str, pd.DataFrame]) -> Cells:
     cells = Cells(heading)
     for row, predictions in sweep.items():
         lr, svm = _accuracy(predictions), _accuracy(predictions, "svm")
-        cells.add(row, {"lr": lr, "svm": svm, "svm_minus_lr": svm.value - lr.value})
+        rows = at_level(predictions)
+        cells.add(row, {"lr": lr, "svm": svm})
+        cells.add(row, {"svm_minus_lr": gain(rows["true"], rows["svm"], rows["lr"])})
     return cells
 
 
@@ -100,14 +102,18 @@ def table_d1(inputs: Inputs) -> Cells:
     "tableE1", f"LR recall (per cent) of each class by modality, {_CV}.", needs="modalities"
 )
 def table_e1(inputs: Inputs) -> Cells:
-    curve, periodogram, both = map(lr_recalls, inputs.each("modalities").values())
-    gain = {
-        name: both[name].value - max(curve[name].value, periodogram[name].value) for name in both
+    modalities = inputs.each("modalities").values()
+    curve, periodogram, both = map(lr_recalls, modalities)
+    each = [at_level(own).set_index("source_id") for own in modalities]
+    paired = pd.concat([own["lr"] for own in each], axis=1, ignore_index=True, join="inner")
+    gains = {
+        name: gain([name] * len(rows), rows[2], rows[0], rows[1])
+        for name, rows in paired.groupby(each[-1]["true"])
     }
     cells = Cells("class")
-    for name in sorted(gain, key=gain.__getitem__, reverse=True):
+    for name in sorted(gains, key=lambda name: -gains[name].value):
         cells.add(name, {"curve_only": curve[name], "periodogram_only": periodogram[name]})
-        cells.add(name, {"combined": both[name], "gain": gain[name]})
+        cells.add(name, {"combined": both[name], "gain": gains[name]})
     return cells
 
 
