@@ -10,7 +10,7 @@ results: install
 	$(BIN)/snakemake --cores $(CORES) results/table2.csv
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,6 +13,13 @@ from twinlight.curves.settings import PreprocessSettings
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
+SLOWEST = "test_paper_workflow", "test_run_sequences", "test_paper_route", "test_run_folder"
+
+
+def pytest_collection_modifyitems(items):
+    """Begun last, one of these would leave the other worker idle for minutes."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -16,8 +16,8 @@ import yaml
 from helpers import serving
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect, sync_playwright
+from standin.kepler import FiveStars
 from standin.server import StandIn, archives_at, closed_port
-from standin.sky import kepler_file
 
 from twinlight import load
 from twinlight.analysis.classifier import fit_classifier
@@ -57,7 +57,7 @@ def folder(survey, tmp_path_factory):
         folder / "labels.csv", index=False
     )
     table.query("source_id == 'sim0000005'").drop(columns="source_id").to_csv(folder / "new.csv")
-    (folder / "star.fits").write_bytes(kepler_file(757076, "2011177032512"))
+    (folder / "star.fits").write_bytes(FiveStars().file(757076, "2011177032512"))
     falco_with_known_answers(folder / "falco")
     return folder
 

@@ -13,7 +13,7 @@ from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 from astropy.time import Time
 from astropy.timeseries import TimeSeries
-from standin.sky import kepler_file
+from standin.kepler import FiveStars
 
 from twinlight import TwinlightError, inspect, read
 from twinlight.curves.bands import stitched
@@ -180,7 +180,7 @@ def test_a_last_chunk_with_no_repeated_id_keeps_its_ids(tmp_path, monkeypatch):
 
 def test_kepler_quarters_in_separate_files_are_one_star(tmp_path):
     for stamp in ("2009350155506", "2011177032512"):
-        (tmp_path / f"{stamp}.fits").write_bytes(kepler_file(757076, stamp))
+        (tmp_path / f"{stamp}.fits").write_bytes(FiveStars().file(757076, stamp))
     curves = read(tmp_path / "*.fits")
     assert (list(curves.source_id), curves.bands) == (["757076"] * 2, ["Q3", "Q9"])
     flux = fits.getdata(tmp_path / "2009350155506.fits")["PDCSAP_FLUX"]

@@ -70,7 +70,7 @@ def test_no_figure_has_empty_axes(project):
             ]
             drawn += [own.get_offsets() for own in axes.collections]
             drawn += [own.get_path().vertices for own in axes.patches]
-            assert sum(np.isfinite(own).sum() for own in drawn) >= 2, name
+            assert sum(np.ma.masked_invalid(own).count() for own in drawn) >= 2, name
 
 
 def test_the_features_get_the_bands_that_the_model_does(project):

@@ -14,7 +14,8 @@ from helpers import Folder, kill, read_until
 
 import twinlight
 
-MAIN = {"embeddings.parquet", "dropped.csv", "history.csv", "table2.csv"} | {
+TABLE_2 = {"table2.csv", "table2_details.csv"}
+MAIN = {"embeddings.parquet", "dropped.csv", "history.csv", *TABLE_2} | {
     f"model/{name}" for name in ("model.json", "weights.safetensors", "classifier.safetensors")
 }
 TRAINS = "Training on"
@@ -58,6 +59,7 @@ def test_a_failed_retraining_fails_again_and_keeps_the_model(folder):
 
 def test_settings_are_remembered_one_target_mixes_nothing_and_going_back_is_free(folder):
     before = folder.published()
+    assert TRAINS not in folder.run()  # after which it knows its curves' new place
     output = folder.run("model", "training_curves.png", train__seed=1)
     for text in ("train.epochs=2", "train.seed from its default to 1", "train_model", "Epoch 2/2"):
         assert text in output
@@ -129,7 +131,7 @@ def test_too_few_labels_still_give_embeddings_from_several_files(stars, labelled
     )
     few.to_csv(stars / "labels.csv", index=False)
     output = (folder := Folder(stars)).run("False.parquet", curves="True.parquet", train__epochs=1)
-    missing = {"table2.csv", *["model/classifier.safetensors"] * (labelled == "one class")}
+    missing = {*TABLE_2, *["model/classifier.safetensors"] * (labelled == "one class")}
     assert set(folder.published()) == MAIN - missing
     assert ("have one class" if labelled == "one class" else "no Table 2") in output
     assert len(pd.read_parquet(folder.out / "embeddings.parquet")) > 50

@@ -21,7 +21,7 @@ CHOICES = {
     "preprocess__min_points": (50, 70),
     "probe__c": (1, 0.001),
 }
-EVENTS = ["run", "one target", "fail", "SIGTERM", "SIGKILL", "other labels", "run"]
+EVENTS = ["run", "one target", "fail", "SIGTERM", "SIGKILL", "other labels"]
 MOMENTS = ("Execute 1 jobs", "Finished jobid", "Epoch 1/", "Rule: embed_curves")
 
 

@@ -66,7 +66,7 @@ class FiveStars:
         }
         return {name: len(self.tables[own]["KIC"]) for name, own in names.items()}
 
-    def file(self, kic, stamp, release):
+    def file(self, kic, stamp, release=25):
         """Q3, Q4 and Q9; but 3100006 misses Q9, and only Kepler-90 has the short Q4."""
         quarter = QUARTER_OF_STAMP.get(stamp)
         wrong_q4 = quarter == 4 and (stamp == "2010009091648") != (kic == KEPLER_STAR)
@@ -105,7 +105,7 @@ class SimulatedField(FiveStars):
             },
         }
 
-    def file(self, kic, stamp, release):
+    def file(self, kic, stamp, release=25):
         quarter, curves = QUARTER_OF_STAMP[stamp], self.curves
         own = (curves.source_id == f"simkic{kic - 10**6:06d}") & (curves.band == f"Q{quarter}")
         return _file(kic, quarter, release, *curves.points(own.argmax())[:2]) if own.any() else None

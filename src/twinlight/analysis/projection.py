@@ -46,6 +46,7 @@ def project(
         random_state=seed,
         n_jobs=1,
         precomputed_knn=(rows, distances.astype(np.float32)),
+        compatibility_layout=True,
         force_approximation_algorithm=True,
     )
     positions = np.empty((len(vectors), 2), np.float32)

@@ -88,7 +88,7 @@ def split_stars(job: Job) -> None:
     inputs="falco.clean falco.sources",
     settings=model.training_settings,
     in_ranks=lambda _: True,
-    mem_mb=48000,
+    mem_mb=64000,
     minutes=2880,
     **_RUNNING,
 )
@@ -191,7 +191,10 @@ def _with_raw(job: Job) -> tuple[Any, Any, Any, int]:
 
 
 @stage(
-    makes="falco.rivals", inputs=_beside_raw, settings=f"{_HEADS} falco.network.window", **_FITTING
+    makes="falco.rivals",
+    inputs=_beside_raw,
+    settings=f"{_HEADS} falco.network.window",
+    **_FITTING | {"mem_mb": 48000, "minutes": 1440},
 )
 def fit_rivals(job: Job) -> None:
     """The same tasks on raw windows (Sect. 5.1) and on power spectra."""
