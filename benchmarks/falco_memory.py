@@ -1,6 +1,6 @@
 """How the memory of each FALCO rule grows with the data: python benchmarks/falco_memory.py
 
-Each rule runs at two sizes of the simulated field, and its peak of Python's and NumPy's allocations is
+Each rule runs at two sizes of the simulated field, and the peak of its allocations is
 extended along a line to the paper's size. The network is the smallest, so what goes with its width
 and weights comes on top; docs/falco.md works that out.
 """

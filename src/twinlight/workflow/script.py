@@ -48,7 +48,7 @@ def run_job(snakemake: Any) -> None:
     try:
         log.addHandler(logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"))
         _work(snakemake)
-        logging.shutdown()
+        atexit._run_exitfuncs()  # which close the logs, and free semaphores and temporary files
         sys.stdout.flush()
         os._exit(0)
     except TwinlightError as error:
