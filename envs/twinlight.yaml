@@ -1,7 +1,6 @@
 # Only Python comes from conda-forge, so that the lock stays the one list of packages.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.15
   - pip
