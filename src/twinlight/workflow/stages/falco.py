@@ -137,7 +137,7 @@ def fit_star_classifier(job: Job) -> None:
 
 
 @stage(
-    makes="falco.next_value", inputs=f"{_SAVED} falco.stars", mem_mb=24000, minutes=240, **_RUNNING
+    makes="falco.next_value", inputs=f"{_SAVED} falco.stars", mem_mb=32000, minutes=240, **_RUNNING
 )
 def score_next_value(job: Job) -> None:
     """The model's forecasts of held-out stars, beside two simple ones."""
