@@ -19,6 +19,7 @@ SIZES = {
     "archives.alerce.page_size": 10,
     "archives.irsa.ids_per_request": 10,
     "train.epochs": 1,
+    "periodogram.frequencies": 20_000,
 }
 CURVES = "results/ztf/curves"
 

@@ -23,6 +23,7 @@ TINY = {
     "datasets.simulated_yso.simulate.sources": 40,
     "sweeps": {"embedding_sizes": [64, 8], "frequencies": [1000]},
     "train.epochs": 1,
+    "periodogram.frequencies": 20_000,
     "datasets.simulated_kepler.simulate_kepler": {"stars": 330, "quarters": 1},
     "falco": {
         "network.size": "nano",
