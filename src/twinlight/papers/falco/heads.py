@@ -13,6 +13,7 @@ from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from twinlight.models.estimators import fit_each, standardised
 from twinlight.models.head import Head
@@ -109,7 +110,9 @@ class Table6Head:
                 else []
             )
             estimator = standardised(*reduce, mlp)
-        return estimator.fit(vectors[rows.index], rows["true"].to_numpy())
+        # OpenMP's limit is each thread's own, and boosting crawls when its threads share a core.
+        with threadpool_limits(1, "openmp"):
+            return estimator.fit(vectors[rows.index], rows["true"].to_numpy())
 
     def _predict(self, fitted: Any, vectors: np.ndarray, rows: pd.DataFrame) -> pd.DataFrame:
         if self.task == "flare":
