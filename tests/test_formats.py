@@ -64,11 +64,13 @@ def test_survey_names(tmp_path, header):
     assert_is_the_curve(read(text_file(tmp_path, header, TIME, MAG, ERROR, band)), "star")
 
 
-def test_two_magnitudes_are_refused_until_one_is_named(tmp_path):
-    file = text_file(tmp_path, "mjd,Bmag,e_Bmag,Vmag,e_Vmag", TIME, TIME, TIME, MAG, ERROR)
-    with pytest.raises(TwinlightError, match=r"more than one mag column \(found: mjd, Bmag"):
-        read(file)
-    assert_is_the_curve(read(file, {"mag": "Vmag"}), "star", "")
+def test_a_column_for_each_band_gives_each_band_unless_one_is_named(tmp_path):
+    blue = [17, "", 18]
+    file = text_file(tmp_path, "mjd,Bmag,e_Bmag,Vmag,e_Vmag", TIME, blue, ERROR, MAG, ERROR)
+    curves = read(file)
+    assert (curves.bands, list(curves.points(0)[1])) == (["B", "V"], [17, 18])
+    assert_is_the_curve(curves.select(curves.band == "V"), "star", "V")
+    assert_is_the_curve(read(file, {"mag": "Vmag"}), "star", "V")
 
 
 @pytest.mark.parametrize("separator", [" ", ",", "\t"])
@@ -80,9 +82,8 @@ def test_no_header(tmp_path, separator, preamble):
     assert_is_the_curve(read(packed), "a", "")
 
 
-@pytest.mark.parametrize("columns", [([1.0, 0.99, 1.01], ERROR), (MAG, ERROR, "grg")])
-def test_no_header_is_refused_if_it_could_be_flux_or_hide_bands(tmp_path, columns):
-    file = text_file(tmp_path, "", TIME, *columns, separator=" ")
+def test_no_header_is_refused_if_it_could_be_flux(tmp_path):
+    file = text_file(tmp_path, "", TIME, [1.0, 0.99, 1.01], ERROR, separator=" ")
     with pytest.raises(TwinlightError, match=r"no header.*found: col1, col2"):
         read(file)
     assert read(file, {"time": "col1", "flux": "col2"}).kind == "flux"
@@ -108,7 +109,7 @@ def test_nested_parquet_with_nulls(tmp_path, layout):
         curves = read(source)
         assert_is_the_curve(curves.select(curves.source_id == GAIA_ID))
         assert curves.problems == {"2": "its lists are empty"}
-        np.testing.assert_equal(curves.points(0), ([1, np.nan], [np.nan, 9], [np.nan] * 2))
+        np.testing.assert_equal(curves.points(0), ([1, np.nan], [np.nan] * 2, [np.nan] * 2))
 
 
 def test_lists_of_unequal_length_cost_only_their_source():
@@ -173,7 +174,7 @@ def test_sources_are_not_pooled_for_want_of_a_usual_id(name):
 
 
 def test_a_last_chunk_with_no_repeated_id_keeps_its_ids(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "CHUNK_ROWS", 45)
+    monkeypatch.setattr(formats, "CHUNK_CELLS", 135)
     file = text_file(tmp_path, "id,time,mag", np.arange(60) % 20, range(60), [9] * 60)
     assert list(read(file).lengths) == [3] * 20
 
@@ -236,7 +237,7 @@ def test_a_folder_of_magnitudes_and_fluxes_keeps_each_sign(tmp_path):
 def test_shuffled_rows_stream_as_whole_sources(survey, tmp_path, monkeypatch, suffix):
     table = survey[0].to_frame().sample(frac=1, random_state=0)
     getattr(table, f"to_{suffix}")(tmp_path / "a", index=False)
-    monkeypatch.setattr(formats, "CHUNK_ROWS", 3000)
+    monkeypatch.setattr(formats, "CHUNK_CELLS", 18_000)
     batches = list(Reading(tmp_path / "a").batches(points=2000))
     assert len(batches) > 5
     assert sum(len(set(batch.source_id)) for batch in batches) == len(survey[1])
@@ -250,7 +251,7 @@ def test_shuffled_rows_stream_as_whole_sources(survey, tmp_path, monkeypatch, su
 def test_real_survey_exports(shared):
     folder = shared / "data/formats"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        found = inspect(folder / name)
+        found = inspect(folder / name, keep_flagged=True)  # as its counts have no quality cut
         if name.startswith("atlas"):  # and those fainter than the file's own limit
             table = pd.read_csv(folder / name, sep=r"\s+")
             expected["usable_rows"] = ((table["m"] > 0) & (table["m"] < table["mag5sig"])).sum()

@@ -17,7 +17,7 @@ from twinlight.analysis.settings import ProbeSettings
 from twinlight.curves.container import Curves, offsets_of
 from twinlight.curves.shelf import Shelf, empty_shelf
 from twinlight.io import formats
-from twinlight.io.surveys import CURVE_LAYOUT
+from twinlight.io.names import CURVE_LAYOUT
 from twinlight.models.families import FAMILIES
 
 
@@ -97,9 +97,9 @@ def test_probes_thin_the_large_classes_score_every_source_and_say_so(monkeypatch
 
 
 def test_a_parquet_file_is_not_held_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "CHUNK_ROWS", 20_000)
+    monkeypatch.setattr(formats, "CHUNK_CELLS", 6 * 20_000)
     columns = np.random.default_rng(0).random((2_000_000, 2))
     pd.DataFrame(columns, columns=["time", "mag"]).to_parquet(file := tmp_path / "large.parquet")
     before = pa.total_allocated_bytes()
-    held = [pa.total_allocated_bytes() for _ in formats.read_chunks(file, CURVE_LAYOUT, {})]
+    held = [pa.total_allocated_bytes() for _ in formats.read_chunks(file, CURVE_LAYOUT)]
     assert max(held) - before < file.stat().st_size / 2

@@ -63,11 +63,12 @@ def test_a_file_reads_the_same_however_it_was_saved(file, text):
         (HEADER, "no rows"),
         ("epoch,mag\n1,2\n", r"stars.csv has no time column \(found: epoch, mag\).*columns.time"),
         ("time,mag,MAG\n1,2,3\n", "more than one mag column"),
-        ("time,mag\n2020-01-01,15\n", "column time holds '2020-01-01'"),
+        ("time,mag\n01/02/2020,15\n", "column time holds '01/02/2020'"),
         ("time,mag\n58000,5,15,2\n", "rows longer than its header"),
         ("time;mag\n58,123;15\n", "decimal or a thousands comma"),
         ("id,time,mag\n3.0191E+12,1,15\n", "rounded as a number"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        ("id,time,mag\nMüller,1,15\n".encode("latin-1"), "CSV UTF-8"),
         (b"PAR1 and then nothing", "damaged"),
     ],
 )

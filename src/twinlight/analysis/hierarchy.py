@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def read_hierarchy(path: AnyPath) -> pd.DataFrame:
-    table, _ = read_table(path, _LAYOUT, {})
+    table, _ = read_table(path, _LAYOUT)
     table = pd.DataFrame({level: text_column(table[level], path) for level in LEVELS})
     table = table.drop_duplicates()
     if (repeated := table["class"].map(plain).duplicated()).any():

@@ -225,7 +225,7 @@ class Explorer:
         """Place a file's sources on the map, and give the first one's class and neighbours."""
         raw, *others = Reading(file, most_rows=MOST_ROWS).batches(MOST_ROWS + 1)
         if others:
-            raise TwinlightError(f"{file} holds both magnitudes and fluxes. Give one file.")
+            raise TwinlightError(f"{file} holds several kinds of value or of time. Give one file.")
         if (count := len(set(raw.source_id))) > MOST_SOURCES:
             raise TwinlightError(
                 f"The file has {count:,} sources, and this takes {MOST_SOURCES}. Use twinlight "

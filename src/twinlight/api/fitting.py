@@ -54,7 +54,8 @@ def fit(
     recipe
         `best`, `paper` or `falco`.
     settings
-        Any settings of the model, its preprocessing or the split, such as `{"train.epochs": 5}`.
+        Those of the model, its preprocessing, the split or `keep_flagged`, such as
+        `{"train.epochs": 5}`.
     name
         What the model records as the name of its training data.
     device
@@ -70,7 +71,7 @@ def fit(
     with TemporaryDirectory(prefix="twinlight-") as scratch:
         raw, clean = Path(scratch, "raw"), Shards(Path(scratch, "clean"))
         machine = Machine(threads, device, arrays=Path(scratch))
-        Source(curves, columns=columns).cached(raw)
+        Source(curves, None, columns, chosen.keeps_flagged_rows).cached(raw)
         table = labels_for(read_source_ids(raw), labels)
         family.clean_survey(raw, clean.folder, cleaning, threads or usable_cores())
         usable = table["source_id"].isin(read_source_ids(clean.folder)).to_numpy()

@@ -7,13 +7,13 @@ import numpy as np
 from twinlight.curves.bands import ALL_BANDS, stitched
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
-from twinlight.curves.settings import PreprocessSettings
+from twinlight.curves.settings import GentleSettings
 from twinlight.features.pooled import pool_bands
 from twinlight.periodogram.binned import bin_edges_days, bin_maxima
 from twinlight.periodogram.settings import PeriodogramSettings
 
 _MOST_DRAWN = 80_000  # in a band: all of Kepler's long cadence
-_AS_MEASURED = PreprocessSettings(aggregation="none", min_points=10)
+_AS_MEASURED = GentleSettings()
 _FREQUENCIES = (1000, 2_000_000)
 
 

@@ -30,6 +30,7 @@ def embed(
     *,
     band: str | None = None,
     columns: Columns = None,
+    keep_flagged: bool = False,
     threads: int | None = None,
 ) -> pd.DataFrame:
     """Embed light curves a batch at a time, so that they need not fit in memory.
@@ -42,8 +43,8 @@ def embed(
         A folder or an `Encoder`. The default is a run's own, or else the bundled `catalina`.
     band
         The one band to use. By default the model's, or else each source's longest.
-    columns
-        Names for columns that are not recognised, as for `read`.
+    columns, keep_flagged
+        As for `read`.
     threads
         By default one for each core.
 
@@ -52,7 +53,7 @@ def embed(
     DataFrame
         As from `Encoder.embed`. `attrs["dropped"]` says why any source or file is missing.
     """
-    return Source(curves, model, columns).embeddings(band, threads)
+    return Source(curves, model, columns, keep_flagged).embeddings(band, threads)
 
 
 def classify(
@@ -74,7 +75,7 @@ def classify(
         ones has `novelty` above 1 and the class `unknown`.
         `probability` is that of `nearest_class`, given that the source is of a known class.
     """
-    source = Source(curves, model, columns)
+    source = Source(curves, model, columns, options.pop("keep_flagged", False))
     if labels is not None:
         read_labels(labels)  # before the long wait
     elif "classifier" not in source.model.heads:
@@ -123,12 +124,12 @@ def similar(
     DataFrame
         `query, rank, source_id, distance`.
     """
-    source = Source(curves, model, columns)
+    source = Source(curves, model, columns, options.pop("keep_flagged", False))
     known = Lookalikes(source.embeddings(**options))
     if isinstance(to, str | int) and (str(to) in known.ids or not Source(str(to)).files()):
         return known.of_source(str(to), count)
     source.check_model(known.table)
-    queries = embed(to, source.model, columns=columns, **options)
+    queries = embed(to, source.model, columns=columns, keep_flagged=source.keep_flagged, **options)
     return known.near(queries["source_id"], vectors_of(queries), count)
 
 

@@ -33,7 +33,10 @@ class Source:
     That is the one named, or else the run's own, or else the bundled one.
     """
 
-    def __init__(self, given: Any, model: Any = None, columns: Columns = None) -> None:
+    def __init__(
+        self, given: Any, model: Any = None, columns: Columns = None, keep_flagged: bool = False
+    ) -> None:
+        self.keep_flagged = keep_flagged
         if isinstance(given, list) and len(given) == 1:
             (given,) = given
         self.given, self.name, self.columns, self._named = given, describe(given), columns, model
@@ -75,7 +78,7 @@ class Source:
         if isinstance(self.given, Curves):
             self.problems = dict(self.given.problems)
             return [self.given]
-        reading = Reading(self.given, self.columns)
+        reading = Reading(self.given, self.columns, self.keep_flagged)
         self.problems = reading.problems
         return reading.batches()
 

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def _explorer(options: Namespace, scratch: Path) -> Explorer:
-    source = Source(options.curves, options.model, dict(options.column))
+    source = Source(options.curves, options.model, options.column, options.keep_flagged)
     config, model = load_config(options.configfile), source.model
     archives = Archives(
         config.archives.model_copy(update={"patience": _SOMEONE_IS_WAITING}), config.cache_dir

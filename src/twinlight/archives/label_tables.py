@@ -92,7 +92,7 @@ def _local(name: str, path: Path, table: LabelTable) -> pd.DataFrame:
         return pick_columns(name, parse_ecsv(path.read_bytes()), table)
     names = {role: " ".join([*aliases, role]) for role, aliases in table.columns.items()}
     advice = f"Set archives.label_tables.{name}.columns.{{}}."
-    return read_table(path, Layout(names, tuple((role,) for role in names), advice), {})[0]
+    return read_table(path, Layout(names, tuple((role,) for role in names), advice))[0]
 
 
 def _tidied(name: str, rows: pd.DataFrame, table: LabelTable) -> pd.DataFrame:

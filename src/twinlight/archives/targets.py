@@ -70,7 +70,7 @@ def paper_catalogue(
 
 def read_ztf_targets(path: AnyPath) -> pd.DataFrame:
     """A list of positions or data-release oids. Rows with one `source_id` pool their oids."""
-    table, chosen = read_table(path, _ZTF_LIST, {})
+    table, chosen = read_table(path, _ZTF_LIST)
     table = table.reset_index(drop=True)
 
     def text(role: str) -> pd.Series:
@@ -110,7 +110,7 @@ def read_ztf_targets(path: AnyPath) -> pd.DataFrame:
 
 
 def read_kepler_targets(path: AnyPath) -> pd.DataFrame:
-    table, chosen = read_table(path, _KEPLER_LIST, {})
+    table, chosen = read_table(path, _KEPLER_LIST)
     codes, names = coded_text(table["source_id"], path, chosen["source_id"])
     given = pd.Series(names[codes], table.index, "str")
     kic = kic_numbers(given)

@@ -95,7 +95,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         help="the one band to use (default: the model's, or else each source's longest)",
     )
     for name in ("inspect", *_QUERIES, "serve", "run"):
-        _add_pairs(named[name], "--column", "ROLE=NAME", "name a column, such as time=epoch")
+        _add_pairs(named[name], "--column", "ROLE=NAME", "name a column, such as time=when")
+        add([name], "--keep-flagged", action="store_true", help="skip the survey's quality cut")
     _add_pairs(named["run"], "--set", "KEY=VALUE", "change a setting, such as train.epochs=5")
     add(
         [*_QUERIES, "serve", "run"], "--cores", type=_positive, help="threads to use (default: all)"
@@ -130,6 +131,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.parse_args(words[:1]).command if not words or words[0] not in commands else words[0]
     )
     options = commands[name].parse_intermixed_args(words[1:])  # targets may follow the options
+    if "column" in options:
+        ignored = ",".join(own for role, own in options.column if role == "ignore")
+        options.column = dict(options.column) | ({"ignore": ignored} if ignored else {})
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("twinlight")
     log.setLevel(logging.INFO)

@@ -19,7 +19,8 @@ def main(options: Namespace) -> int:
         options.curves,
         model=options.model,
         band=options.band,
-        columns=dict(options.column),
+        columns=options.column,
+        keep_flagged=options.keep_flagged,
         threads=options.cores,
         **own,
     )

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 POINT_COLUMNS = {"time": np.float64, "value": np.float32, "error": np.float32, "flags": np.int64}
 Kind = Literal["magnitude", "flux"]
+DIFFERENCE_FLAG = 1 << 62
+"""Our own bit among the `flags`: the row is difference photometry, and not total light."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +31,8 @@ class Curves:
         The survey's quality bits; zero is clean.
     problems
         The files and sources that could not be read, each with the reason.
+    positions
+        Right ascension and declination in degrees, for the sources whose files give them.
     """
 
     source_id: np.ndarray
@@ -41,6 +45,7 @@ class Curves:
     kind: Kind = "magnitude"
     time_system: str = "unknown"
     problems: Mapping[str, str] = field(default_factory=dict)
+    positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.source_id)

@@ -7,11 +7,12 @@ import pandas as pd
 
 from twinlight.curves.bands import ALL_BANDS
 from twinlight.curves.cleaning import COMBINE, ROW_REASONS, as_magnitudes, clean_curves
-from twinlight.curves.container import Curves, offsets_of
+from twinlight.curves.container import DIFFERENCE_FLAG, Curves, offsets_of
 from twinlight.curves.settings import PreprocessSettings
 
 MOST_POINTS = 2_000_000
 _FEWEST_IN_A_BAND = 10
+_DIFFERENCE = "difference flux, which is not total light; add the reference flux"
 
 
 def preprocess(
@@ -29,6 +30,7 @@ def preprocess(
     """
     width, combine = {
         "none": (0.0, "keep"),
+        "simultaneous": (np.inf, "mean"),
         "magnitude_grid": (settings.grid_width_mag, "keep"),
         "magnitude_grid_mean": (settings.grid_width_mag, "mean"),
         "mean": (np.inf, "mean"),
@@ -40,7 +42,7 @@ def preprocess(
         settings.local_clip_neighbours,
         width,
         COMBINE.index(combine),
-        settings.night_gap_days,
+        0.0 if settings.aggregation == "simultaneous" else settings.night_gap_days,
     )
 
     source, source_ids = pd.factorize(curves.source_id)
@@ -62,7 +64,11 @@ def preprocess(
         mag, mag_err, is_difference = as_magnitudes(
             curves.offsets, chosen, owner, _read_only(mag), _read_only(mag_err)
         )
-        refusals[is_difference] = "difference flux, which has no magnitude; add the reference flux"
+        refusals[is_difference] = _DIFFERENCE
+    if len(curves.flags):
+        first_rows = curves.offsets[chosen].clip(max=len(curves.flags) - 1)
+        marks = curves.flags[first_rows]
+        refusals[(marks > 0) & (marks & DIFFERENCE_FLAG != 0)] = _DIFFERENCE
 
     counts, cleaned = np.repeat(lengths[:, None], 1 + len(ROW_REASONS), axis=1), refusals == ""
     # Arrow's arrays are read-only and ours are not, and numba would compile for each mixture.
@@ -74,9 +80,12 @@ def preprocess(
     clean = Curves(
         curves.source_id[chosen[cleaned]], curves.band[chosen[cleaned]], offsets_of(sizes), *points
     )
-    usable = sizes >= _FEWEST_IN_A_BAND
+    usable = sizes >= min(_FEWEST_IN_A_BAND, max(settings.min_points // 3, 3))
     enough = np.bincount(owner[cleaned], sizes * usable, len(source_ids)) >= settings.min_points
     reasons[owner] = f"fewer than {settings.min_points} points"
+    if settings.aggregation == "simultaneous":
+        at_once = (sizes == 1) & (counts[cleaned, -2] >= settings.min_points)
+        reasons[owner[cleaned][at_once]] = "all its points have the same time"
     reasons[owner[~cleaned]] = refusals[~cleaned]
     reasons[enough] = ""
     remaining = np.zeros((len(source_ids), counts.shape[1]), np.int64)

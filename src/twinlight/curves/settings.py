@@ -6,7 +6,10 @@ from pydantic import Field
 
 from twinlight.core.settings import Settings
 
-Aggregation = Literal["none", "magnitude_grid", "magnitude_grid_mean", "mean", "median"]
+FEWEST_POINTS = 5
+Aggregation = Literal[
+    "none", "simultaneous", "magnitude_grid", "magnitude_grid_mean", "mean", "median"
+]
 
 
 class PreprocessSettings(Settings):
@@ -20,4 +23,11 @@ class PreprocessSettings(Settings):
     aggregation: Aggregation = "magnitude_grid"
     grid_width_mag: float = Field(0.01, ge=1e-4)
     night_gap_days: float = Field(0.3, gt=0, lt=1)
-    min_points: int = Field(50, ge=10)
+    min_points: int = Field(50, ge=FEWEST_POINTS)
+
+
+class GentleSettings(PreprocessSettings):
+    """Outside the paper's recipe: one night's run stays whole, and a short curve is kept."""
+
+    aggregation: Aggregation = "simultaneous"
+    min_points: int = Field(FEWEST_POINTS, ge=FEWEST_POINTS)

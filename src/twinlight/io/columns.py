@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-
-lazy import pandas as pd
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.settings import Settings
 
 
 class ColumnSettings(Settings):
-    """Column names, for a light-curve file whose own are not recognised."""
+    """What a light-curve file leaves in doubt: mostly, the names of its columns."""
 
     source_id: str | None = None
     band: str | None = None
@@ -22,6 +20,10 @@ class ColumnSettings(Settings):
     flux: str | None = None
     flux_err: str | None = None
     flags: str | None = None
+    is_limit: str | None = None
+    reference_mag: str | None = None
+    ignore: str | None = None  # names, between commas
+    time_unit: str | None = None
 
 
 @lru_cache(4096)
@@ -42,54 +44,43 @@ class Layout:
     names: Mapping[str, str]
     required: tuple[tuple[str, ...], ...]  # one role of each group
     advice: str
+    overrides: Mapping[str, str] = field(default_factory=dict)  # what the user has named
 
-    def key(self, column: str) -> str:
-        """The form in which names are compared."""
-        return plain(column)
-
-    def choose(self, found: Iterable[str], overrides: Mapping[str, str]) -> dict[str, list[str]]:
+    def choose(self, found: Iterable[str]) -> dict[str, list[str]]:
         """The columns that answer to each role's best name; several if a name is repeated."""
         by_key: dict[str, list[str]] = {}
-        for column in (found := list(found)):
-            by_key.setdefault(self.key(column), []).append(column)
-        chosen = {}
-        for role, known in self.names.items():
-            if overrides.get(role) in found:
-                chosen[role] = [overrides[role]]
-            elif role in overrides:
-                chosen[role] = by_key.get(self.key(overrides[role]), [])
-            else:
-                chosen[role] = next((by_key[k] for k in _keys(known) if k in by_key), [])
+        for column in found:
+            by_key.setdefault(plain(column), []).append(column)
+        chosen = {
+            role: next((by_key[k] for k in _keys(known) if k in by_key), [])
+            for role, known in self.names.items()
+        }
         return {role: columns for role, columns in chosen.items() if columns}
 
-    def guess(self, table: pd.DataFrame) -> dict[str, str]:
-        """Roles for the columns of a table with no header, where they leave no doubt."""
-        return {}
+    def needed(self, found: Iterable[str]) -> list[str]:
+        """The columns that are worth reading."""
+        return [name for own in self.choose(found).values() for name in own]
 
-    def missing(self, chosen: Iterable[str], overrides: Mapping[str, str]) -> list[str]:
-        needs = [*((role,) for role in overrides), *self.required]
-        return [roles[0] for roles in needs if not set(roles) & set(chosen)]
+    def missing(self, chosen: Iterable[str]) -> list[str]:
+        return [roles[0] for roles in self.required if not set(roles) & set(chosen)]
 
-    def resolve(
-        self, found: Iterable[str], overrides: Mapping[str, str], file: object
-    ) -> dict[str, str]:
+    def refusal(self, file: object, fault: str, found: Iterable[str], role: str) -> TwinlightError:
+        listing = ", ".join(map(str, found))[:600]
+        return TwinlightError(f"{file} has {fault} (found: {listing}). {self.advice.format(role)}")
+
+    def resolve(self, found: Iterable[str], file: object) -> dict[str, str]:
         """Role to column name, or an error that lists the columns."""
-        found = list(found)
-        chosen = self.choose(found, overrides)
-        listing = f"(found: {', '.join(map(str, found))[:600]})"
-        for role in self.missing(chosen, overrides):
-            wanted = f"column {overrides[role]!r}" if role in overrides else f"{role} column"
-            raise TwinlightError(f"{file} has no {wanted} {listing}. {self.advice.format(role)}")
+        chosen = self.choose(found := list(found))
+        for role in self.missing(chosen):
+            raise self.refusal(file, f"no {role} column", found, role)
         for role, columns in chosen.items():
             if len(columns) > 1:
-                raise TwinlightError(
-                    f"{file} has more than one {role} column {listing}. {self.advice.format(role)}"
-                )
+                raise self.refusal(file, f"more than one {role} column", found, role)
         return {role: columns[0] for role, columns in chosen.items()}
 
 
 ID_NAMES = (
     "source_id object_id dia_object_id obj_id star_id target_id masterid asas_sn_id ztf_id "
-    "kic kepler_id epic tic tic_id oid id source object star target "
+    "kic kepid kepler_id epic tic tic_id oid id source object star target "
     "star_name object_name source_name target_name name"
 )

@@ -4,73 +4,78 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from twinlight.curves.measurements import usable_magnitudes
+from twinlight.curves.container import DIFFERENCE_FLAG, Curves
 from twinlight.io.formats import Readable
 from twinlight.io.read import Reading
 from twinlight.io.rows import Columns
 
-_SHOWN_ROLES = (
-    "source_id",
-    "band",
-    "time",
-    "mag",
-    "mag_err",
-    "flux",
-    "flux_err",
-    "zero_point",
-    "flags",
-)
+
+def _epochs(curves: Curves) -> int:
+    usable = np.isfinite(curves.value)
+    curve = np.repeat(np.arange(len(curves)), curves.lengths)[usable]
+    return int((~pd.DataFrame({"curve": curve, "time": curves.time[usable]}).duplicated()).sum())
 
 
-def inspect(source: Readable, columns: Columns = None) -> dict[str, Any]:
-    """Count what `read` finds.
+def inspect(
+    source: Readable, columns: Columns = None, *, keep_flagged: bool = False
+) -> dict[str, Any]:
+    """Count what `read` finds, and say what it assumed.
 
     Returns
     -------
     dict
-        `files, sources, rows, usable_rows`; `median_value` of the usable rows, as stored; `kind`,
-        `time_system`, `time_min` and `time_max`; the `columns` chosen; `rows_per_band`; the rows
-        `dropped`, by reason; and the files or sources that were `unreadable`, with why.
+        `files, sources, rows, usable_rows`, and the `epochs` among those, which counts a repeated
+        time once; `median_value` of the usable rows, as stored; `kind`, and the number of
+        `difference_sources`; `time_system`, `time_min` and `time_max`; the `columns` chosen, and
+        what was `assumed`, with reasons; `rows_per_band`; the rows `dropped`, by reason; and the
+        files or sources that were `unreadable`, with why.
     """
-    reading = Reading(source, columns)
-    sources: set[str] = set()
-    dropped, bands = Counter[str](), Counter[str]()
-    words: dict[str, dict[str, None]] = {}
-    values, ends = [np.empty(0)], []
-    for rows in reading.rows():
-        usable = np.ones(len(rows.time), bool)
-        for reason, lost in (
-            ("upper limit", rows.is_limit),
-            ("no time", ~np.isfinite(rows.time)),
-            ("no value", ~np.isfinite(rows.value)),
-            ("placeholder", rows.kind == "magnitude" and ~usable_magnitudes(rows.value)),
-        ):
-            dropped[reason] += int((usable & lost).sum())
-            usable &= np.logical_not(lost)
-        sources.update(rows.source[1] if len(usable) else ())
+    reading = Reading(source, columns, keep_flagged)
+    sources, differences, bands = set[str](), set[str](), Counter[str]()
+    said: dict[str, dict[str, dict[str, None]]] = {"columns": {}, "assumed": {}, "form": {}}
+    values, ends, epochs = [np.empty(0)], [], 0
+    for rows, curves in reading.parts():
+        sources.update(curves.source_id)
+        differences.update(curves.source_id[curves.flags[curves.offsets[:-1]] >= DIFFERENCE_FLAG])
         codes, names = rows.band
         bands.update(
             dict(zip(names, np.bincount(codes, minlength=len(names)).tolist(), strict=True))
         )
-        values.append(rows.stored[usable])
-        if usable.any():
-            ends += [float(rows.time[usable].min()), float(rows.time[usable].max())]
-        for key, word in (rows.chosen | {"kind": rows.kind, "system": rows.time_system}).items():
-            words.setdefault(key, {})[str(word)] = None
-    stored, listed = np.concatenate(values), {key: ", ".join(own) for key, own in words.items()}
+        values.append(rows.stored[np.isfinite(rows.value)])
+        if len(time := curves.time[np.isfinite(curves.value)]):
+            ends += [float(time.min()), float(time.max())]
+        epochs += _epochs(curves)
+        form = {"kind": curves.kind, "system": curves.time_system}
+        for group, own in zip(
+            said.values(), (rows.plan.chosen, rows.plan.reasons, form), strict=True
+        ):
+            for topic, word in own.items():
+                group.setdefault(topic, {})[word] = None
+    stored = np.concatenate(values)
+    listed = {
+        group: {
+            topic: (" | " if group == "assumed" else ", ").join(words)
+            for topic, words in own.items()
+        }
+        for group, own in said.items()
+    }
     return {
         "files": len(reading.tables),
         "sources": len(sources),
-        "rows": bands.total(),
+        "rows": bands.total() + reading.lost["damaged"],
         "usable_rows": len(stored),
+        "epochs": epochs,
         "median_value": float(np.median(stored)) if len(stored) else None,
-        "kind": listed.get("kind"),
-        "time_system": listed.get("system"),
+        "kind": listed["form"].get("kind"),
+        "difference_sources": len(differences),
+        "time_system": listed["form"].get("system"),
         "time_min": min(ends, default=None),
         "time_max": max(ends, default=None),
-        "columns": {role: listed[role] for role in _SHOWN_ROLES if role in listed},
+        "columns": listed["columns"],
+        "assumed": listed["assumed"],
         "rows_per_band": dict(+bands),
-        "dropped": dict(+dropped),
+        "dropped": dict(+reading.lost),
         "unreadable": reading.problems,
     }

@@ -72,7 +72,7 @@ def complete(labels: pd.DataFrame) -> pd.DataFrame:
 
 def read_labels(source: AnyPath | pd.DataFrame) -> pd.DataFrame:
     """Read `source_id` and `class`, and any coarser levels, split, position and period."""
-    return tidy_labels(*read_table(source, _LAYOUT, {}), describe(source))
+    return tidy_labels(*read_table(source, _LAYOUT), describe(source))
 
 
 def tidy_labels(table: pd.DataFrame, chosen: dict[str, str], file: object) -> pd.DataFrame:
@@ -141,7 +141,7 @@ def labels_for(source_ids: pd.Index | pd.Series, labels: Readable) -> pd.DataFra
 def has_classes(path: AnyPath) -> bool:
     """Whether a list of targets gives any a class. If it is unreadable, its job will say why."""
     try:
-        table, _ = read_table(path, Layout(LABEL_NAMES, (), ""), {})
+        table, _ = read_table(path, Layout(LABEL_NAMES, (), ""))
     except TwinlightError:
         return True
     return "class" in table and bool(table["class"].notna().any())

@@ -14,6 +14,7 @@ from twinlight.core.errors import TwinlightError
 _MOST_RATIO, _ALWAYS_BYTES = 100, 100_000_000
 _BEST_GZIP_RATIO = 1032
 _NUMBER_BYTES = 8
+_MOST_JSON_BYTES = 200_000_000  # it is parsed whole, into about ten times as much memory
 
 
 def _limit(path: Path) -> int:
@@ -38,6 +39,19 @@ def unpacks_past(path: Path, most_bytes: int) -> bool:
 def check_gzip(path: Path) -> None:
     if unpacks_past(path, _limit(path)):
         raise _refusal(path)
+
+
+def check_json(path: Path) -> None:
+    is_packed = path.suffix == ".gz"
+    if (
+        unpacks_past(path, _MOST_JSON_BYTES)
+        if is_packed
+        else path.stat().st_size > _MOST_JSON_BYTES
+    ):
+        raise TwinlightError(
+            f"{path} is more than {_MOST_JSON_BYTES // 10**6} MB of JSON, which is the limit. "
+            "Divide it into several files, or save it as Parquet."
+        )
 
 
 def _text_bytes(column: pa.Array) -> int:

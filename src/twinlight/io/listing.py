@@ -9,7 +9,15 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
 from twinlight.core.run import Run
 
-_NEVER_CURVES = re.compile(r"\.(md|rst|json|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log)$")
+_NEVER_CURVES = re.compile(r"\.(md|rst|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log)$")
+_TIME_KEY = re.compile(rb'(?i)(jd|mjdtai|"time)"\s*:\s*[\[{\d]')
+
+
+def _could_be_curves(file: Path) -> bool:
+    if file.suffix.lower() == ".json":  # which is as often a folder's description
+        with file.open("rb") as opened:
+            return bool(_TIME_KEY.search(opened.read(65_536)))
+    return not _NEVER_CURVES.search(file.name.lower())
 
 
 def _within(folder: Path) -> list[Path]:
@@ -24,7 +32,7 @@ def _within(folder: Path) -> list[Path]:
         found += [
             Path(parent, name)
             for name in names
-            if not name.startswith((".", "_")) and not _NEVER_CURVES.search(name.lower())
+            if not name.startswith((".", "_")) and _could_be_curves(Path(parent, name))
         ]
     return found
 

@@ -1,7 +1,7 @@
-"""What a chunk's columns mean: times in days, magnitudes or fluxes, limits, ids and bands."""
+"""A table's chunks, understood: ids and bands, times in days, and magnitudes or fluxes."""
 
-import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -9,44 +9,46 @@ import numpy as np
 import pandas as pd
 
 from twinlight.core.errors import TwinlightError
-from twinlight.curves.container import Curves, Kind, offsets_of
-from twinlight.io.columns import ColumnSettings, plain
-from twinlight.io.formats import Chunk, Readable, describe, read_chunks, stem
-from twinlight.io.surveys import CURVE_LAYOUT, TIME_SYSTEMS, CurveLayout
-from twinlight.io.values import coded_text, days, is_yes, numbers
-lazy from twinlight.curves.measurements import usable_magnitudes
+from twinlight.curves.container import DIFFERENCE_FLAG, Curves, Kind, offsets_of
+from twinlight.io import sources
+from twinlight.io.chunk import ROW_NUMBER, Chunk
+from twinlight.io.columns import ColumnSettings
+from twinlight.io.evidence import Points, stars_by_place, weigh
+from twinlight.io.formats import Readable, describe, read_chunks, stem
+from twinlight.io.groups import Found, Search, letters, refuse_restarts
+from twinlight.io.names import CURVE_LAYOUT, column_called, is_weak_id, named, survey_of
+from twinlight.io.photometry import Measured, Photometry
+from twinlight.io.roles import Roles
+from twinlight.io.sources import Coded
+from twinlight.io.times import TimeSystem, one_origin, read_clock
+from twinlight.io.values import coded_text, days, is_yes, loose_numbers
+from twinlight.io.wide import band_in, find_wide
 
 Columns = Mapping[str, str | None] | None
 
-_ZTF_BANDS = {prefix + band: band for band in "gri" for prefix in ("z", "ztf", "p48")}
-_NUMBERED_BANDS = {"1": "g", "2": "r", "3": "i", "4": "z", "5": "y"}  # ZTF's and Pan-STARRS's
-_SEGMENTS = {"quarter": "Q", "campaign": "C", "sector": "S"}  # each has its own flux level
-_DAYS_IN = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1 / 86400),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), 1 / 1440),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 1 / 24),
-    **dict.fromkeys(("yr", "year", "years"), 365.25),
-}
-_COMMON_ZERO_POINT = 25.0
-_FULL_JD = 2e6
-_ONE_STAR_DEG = 2 / 3600
+_JUDGED_ROWS = 20_000
+_MIXED_ORIGINS = (
+    "its times count from different origins, such as JD and JD - 2450000, and nothing says "
+    "which. Put them on one origin"
+)
 
 
 class Rows(NamedTuple):
-    """A chunk, understood. Ids and bands are (a code for each row, the distinct names)."""
+    """A chunk, understood."""
 
-    source: tuple[np.ndarray, np.ndarray]
-    band: tuple[np.ndarray, np.ndarray]
+    source: Coded
+    band: Coded
     time: np.ndarray
     stored: np.ndarray  # the value as the file has it
-    value: np.ndarray  # NaN for a limit
+    value: np.ndarray  # NaN for a row that is lost
     error: np.ndarray
     flags: np.ndarray
-    is_limit: np.ndarray
     kind: Kind
-    time_system: str
-    chosen: dict[str, str]
+    time_system: TimeSystem
+    lost: dict[str, int]  # rows, by reason
+    positions: dict[str, tuple[float, float]]
     problems: Mapping[str, str]
+    plan: Plan
 
     def curves(self) -> Curves:
         (source, source_ids), (band, bands) = self.source, self.band
@@ -56,7 +58,7 @@ class Rows(NamedTuple):
         if len(np.unique(code[starts])) < len(starts):  # else each curve's rows are together
             order = np.argsort(code, kind="stable")
             starts = np.flatnonzero(np.diff(code := code[order], prepend=-1))
-        return Curves(
+        curves = Curves(
             source_id=source_ids[code[starts] // len(bands)],
             band=bands[code[starts] % len(bands)],
             offsets=offsets_of(np.diff(starts, append=len(code))),
@@ -65,7 +67,12 @@ class Rows(NamedTuple):
             error=self.error[order].astype(np.float32, copy=False),
             flags=self.flags[order],
             kind=self.kind,
-            time_system=self.time_system,
+            time_system=str(self.time_system),
+        )
+        return (
+            curves.select(~np.isin(curves.source_id, list(self.problems)))
+            if self.problems
+            else curves
         )
 
 
@@ -77,150 +84,301 @@ def overrides_of(columns: Columns) -> dict[str, str]:
     return overrides
 
 
-def _counts_rows(chunk: Chunk) -> bool:
-    """Whether a column `id` is a database's row number."""
-    is_plain = plain(chunk.chosen.get("source_id")) == "id" and len(chunk.table) > 10
-    return is_plain and bool(chunk.table["source_id"].is_unique)
+def _codes(source: Coded, band: Coded) -> np.ndarray:
+    return source[0] if len(band[1]) == 1 else source[0] * np.int64(len(band[1])) + band[0]
 
 
-def read_rows(
-    source: Readable,
-    overrides: Mapping[str, str],
-    name: str | None = None,
-    layout: CurveLayout = CURVE_LAYOUT,
-) -> Iterator[Rows]:
-    """One table, a chunk at a time. `name` is the id of its source, if it gives none."""
-    chunks = read_chunks(source, layout, overrides)
-    first, *second = islice(chunks, 2)
-    # What a part of a file suggests of its ids may not hold for the rest.
-    ids_stand = bool(second) or "source_id" in overrides
-    # ALeRCE leaves its corrected magnitudes empty for a supernova.
-    roles = {"time", "mag"} & set(first.chosen) - set(overrides)
-    empty = [first.chosen[role] for role in roles if first.table[role].array.isna().all()]
-    if not ids_stand and _counts_rows(first):
-        empty.append(first.chosen["source_id"])
-    if empty and len(first.table):
-        others = read_rows(source, overrides, name, layout.without(empty))
-        try:
-            yield next(others)
-        except TwinlightError:
-            pass  # there is no other column to take
-        else:
-            yield from others
-            return
-    for chunk in chain([first], second, chunks):
-        yield _understood(chunk, describe(source), name or stem(source), ids_stand)
+class Plan:
+    """How one table is read. It is decided on the first chunk, and `reasons` says why."""
 
-
-def _times(chunk: Chunk, file: str) -> tuple[np.ndarray, str]:
-    name = chunk.chosen["time"]
-    time, is_date = days(chunk.table["time"], file, name)
-    if time.dtype == np.float32 and (time > _FULL_JD).sum() > np.isfinite(time).sum() / 2:
-        raise TwinlightError(
-            f"{file} stores full Julian dates as float32, which rounds them to 6 hours. "
-            "Export the times again as float64."
+    def __init__(
+        self,
+        first: Chunk,
+        overrides: Mapping[str, str],
+        keep_flagged: bool,
+        is_all: bool,
+        file: str,
+        name: str,
+    ) -> None:
+        self.file, self.is_all, self.keep_flagged = file, is_all, keep_flagged
+        self.facts, self.name = first.facts, first.facts.get("source_id", name)
+        self.given = {
+            role: own for role, own in overrides.items() if role not in ("ignore", "time_unit")
+        }
+        self.ignores = [
+            own.strip() for own in overrides.get("ignore", "").split(",") if own.strip()
+        ]
+        self.ignored = list(
+            filter(None, (column_called(own, list(first.table)) for own in self.ignores))
         )
-    bracketed = re.search(r"[(\[](\w+)[)\]]", str(name))
-    unit = chunk.facts.get(f"unit:{name}", bracketed[1] if bracketed else "")
-    if not is_date and unit.casefold() in _DAYS_IN:
-        time = time.astype(np.float64) * _DAYS_IN[unit.casefold()]
-    if (key := CURVE_LAYOUT.key(name)) in TIME_SYSTEMS:
-        return time, key.upper()
-    return time, "MJD" if is_date else chunk.facts.get("time_system", "unknown")
+        names = tuple(own for own in first.table if own not in self.ignored)
+        self.survey = survey_of(names, first.facts.get("mission", ""))
+        self.wide = None if {"mag", "flux"} & set(overrides) else find_wide(names, self.survey)
+        table = self._long(first.table)
+        roles = Roles(first._replace(table=table), self.survey, self.given, is_all, file)
+        self.roles, self.reasons = roles.columns, roles.reasons
+        if self.survey.name:
+            self.reasons["layout"] = self.survey.name
+        if self.wide:
+            self.reasons["band"] = "each has a column of its own"
+            self.facts = {**self.facts, **self.wide.units(self.facts)}
+        self.photometry = Photometry(table, self.roles, self.reasons, self.facts, self.survey, file)
+        time = self.roles["time"]
+        self.hours = None if pd.api.types.is_numeric_dtype(table[time]) else roles.clock_column()
+        self.clock = read_clock(
+            self._times(table),
+            time,
+            self.facts,
+            self.survey.time_system,
+            overrides.get("time_unit"),
+            file,
+        )
+        self.reasons["time unit"] = self.clock.reason
+        self.found: list[Found] | None = None
+        self.drops_flagged = False
+        self.separators = 0
+        self.watched: dict[str, object] = {}
 
+    @property
+    def chosen(self) -> dict[str, str]:
+        """Each role's column, by the file's own names."""
+        found = {own.role: own.column for own in self.found or ()}
+        return {
+            role: self.wide.shown(own) if self.wide else own
+            for role, own in (self.roles | found).items()
+        }
 
-def _sources(chunk: Chunk, file: str, name: str, ids_stand: bool) -> tuple[np.ndarray, np.ndarray]:
-    table = chunk.table
-    if "source_id" in table:
-        codes, ids = coded_text(table["source_id"], file, chunk.chosen.get("source_id", ""))
-        key = "" if ids_stand else plain(chunk.chosen.get("source_id"))
-        # ZTF gives one star an oid in each band and field.
-        one_star = key == "oid" and len(ids) > 1 and {"ra", "dec"} <= set(table)
-        if one_star:
-            places = table[["ra", "dec"]].apply(pd.to_numeric, errors="coerce")
-            ra, dec = places.groupby(codes).median().to_numpy().T
-            one_star = (
-                np.hypot(np.ptp(ra) * np.cos(np.radians(dec[0])), np.ptp(dec)) < _ONE_STAR_DEG
+    @property
+    def has_doubtful_id(self) -> bool:
+        return "source_id" not in self.given and is_weak_id(self.roles.get("source_id", ""))
+
+    def _long(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.drop(columns=self.ignored) if self.ignored else table
+        return self.wide.long(table) if self.wide else table
+
+    def _times(self, table: pd.DataFrame) -> pd.Series:
+        column = table[self.roles["time"]]
+        return (
+            column.astype("str") + " " + table[self.hours].astype("str") if self.hours else column
+        )
+
+    def _owners(self, table: pd.DataFrame, time: np.ndarray) -> tuple[Coded, Coded]:
+        roles, value = self.roles, self.roles[self.photometry.role]
+        source = sources.one_name(self.name, len(table))
+        if "source_id" in roles:
+            source = coded_text(table[roles["source_id"]], self.file, roles["source_id"])
+            if (
+                "" in source[1] and len(source[1]) == 2 and self.survey.is_whole
+            ):  # a blank name in one star's file
+                source = sources.one_name(source[1][1], len(table))
+        elif (
+            ROW_NUMBER in table
+            or (time[:20_000] == self.survey.between_sources).any()
+            or self.separators
+        ):
+            parts = time == self.survey.between_sources
+            rows = (
+                table[ROW_NUMBER]
+                if ROW_NUMBER in table
+                else self.separators + np.cumsum(parts) - parts
             )
-        if not one_star:
-            return codes, ids
-    return np.zeros(len(table), np.intp), np.array([chunk.facts.get("source_id", name)], object)
+            self.separators += int(parts.sum())
+            codes, numbers = pd.factorize(np.asarray(rows))
+            if len(numbers) > 1 or not self.is_all:
+                source = sources.renamed(codes, [f"{self.name}-{row}" for row in numbers])
+        if "band" in roles:
+            band = coded_text(table[roles["band"]], self.file, roles["band"])
+            band = sources.usual_bands(band, roles["band"])
+        else:
+            own = band_in(value) if not self.survey.name else None
+            band = sources.one_name(
+                self.facts.get("band", self.survey.band or (own[0] if own else "")), len(table)
+            )
+        for found in self.found or ():
+            column = letters(table[found.column]) if found.letters_only else table[found.column]
+            coded = coded_text(column, self.file, found.column)
+            if found.role != "source_id":
+                band = sources.combined(
+                    band,
+                    sources.usual_bands(coded, found.column) if found.role == "band" else coded,
+                )
+            elif len(source[1]) == 1 or len(sources.combined(source, coded)[1]) == len(coded[1]):
+                source = coded
+            else:
+                source = sources.combined(source, coded)
+        return source, band
+
+    def _place(self, table: pd.DataFrame) -> np.ndarray | None:
+        if not {"ra", "dec"} <= set(self.roles) or not len(table):
+            return None
+        place = np.column_stack([loose_numbers(table[self.roles[own]]) for own in ("ra", "dec")])
+        return np.where(np.abs(place[:, 1:]) <= 90, place.astype(np.float64), np.nan)
+
+    def _search(self, table: pd.DataFrame, points: Points) -> list[Found]:
+        unused = [
+            name for name in table if name not in {*self.roles.values(), ROW_NUMBER, self.hours}
+        ]
+        search = Search(points, self.roles, self.survey.is_whole, self.file)
+        found = search.through(table, unused)
+        self.reasons |= {own.role: f"{own.column}: {own.reason}" for own in found}
+        is_named = search.has_id or search.has_any_id or self.survey.is_whole
+        if not (is_named or "order" in self.ignores) and (
+            points.place is None or stars_by_place(points.place, points.time) is None
+        ):
+            refuse_restarts(search.points, self.file)
+        if "flags" in self.roles and not (
+            self.keep_flagged or self.survey.name or "flags" in self.given
+        ):
+            flagged = _flags(table[self.roles["flags"]][:_JUDGED_ROWS]) != 0
+            some = Points(*(own[:_JUDGED_ROWS] for own in search.points[:3]), None)
+            split = 0 < flagged.mean() < 0.5 and weigh(flagged.astype(int), some)
+            self.drops_flagged = bool(split and split.overlap and split.offset > 3 * split.scatter)
+            self.reasons["flagged"] = f"{self.roles['flags']}: " + (
+                "rows with any flag lie far from the others"
+                if self.drops_flagged
+                else "kept, as its meaning is not known"
+            )
+        if not self.is_all:
+            text = (name for name in unused if not pd.api.types.is_numeric_dtype(table[name]))
+            self.watched = {
+                name: table[name].iloc[0] for name in text if table[name].nunique(dropna=False) == 1
+            }
+        return found
+
+    def _watch(self, table: pd.DataFrame, source: Coded) -> None:
+        """A column that had one value in the first chunk could not be judged there."""
+        for name, first in self.watched.items():
+            changed = (table[name] != first).to_numpy(bool) & table[name].notna().to_numpy()
+            if changed.any() and self.first_sources & set(source[1][np.unique(source[0][changed])]):
+                raise TwinlightError(
+                    f"{self.file}: column {name} changes within a source, millions of rows in. If "
+                    f"it gives the star, give --column source_id={name}; if the band, --column "
+                    f"band={name}; and if it means nothing, --column ignore={name}."
+                )
+
+    def _by_place(self, source: Coded, place: np.ndarray, time: np.ndarray) -> Coded:
+        column = self.roles.get("source_id", "")
+        if not self.is_all or "source_id" in self.given:
+            return source
+        if (
+            len(source[1]) > 1
+            and named([column], self.survey.one_star)
+            and sources.are_one_star(source, place)
+        ):
+            self.reasons["source_id"] = f"not {column}, whose sources all lie at one position"
+            return sources.one_name(self.name, len(time))
+        if len(source[1]) == 1 and (star := stars_by_place(place, time)) is not None:
+            self.reasons["source_id"] = "the rows lie at several positions, which are numbered"
+            return star, np.array([f"{source[1][0]}-{n}" for n in range(star.max() + 1)], object)
+        return source
+
+    def understand(self, chunk: Chunk) -> Rows:
+        table = self._long(chunk.table)
+        time = self.clock.days(days(self._times(table), self.file, self.roles["time"])[0])
+        (source, band), place = self._owners(table, time), self._place(table)
+        measured = self.photometry.measure(
+            table, _codes(source, band), self.is_all, self.keep_flagged
+        )
+        if self.found is None:
+            points = Points(
+                _codes(source, band),
+                one_origin(time, source[0], self.clock)[0],
+                _level(measured),
+                place,
+            )
+            self.found = self._search(table, points) if len(table) else []
+            if self.found:  # limits and differences are judged curve by curve
+                source, band = self._owners(table, time)
+                measured = self.photometry.measure(
+                    table, _codes(source, band), self.is_all, self.keep_flagged
+                )
+            self.first_sources = set(source[1]) if self.watched else set()
+        else:
+            self._watch(table, source)
+        if self.separators:
+            time = np.where(time == self.survey.between_sources, np.nan, time)
+        source = source if place is None else self._by_place(source, place, time)
+        if len(source[1]) > 1 and len(set(map(sources.spelling, source[1]))) < len(source[1]):
+            source = sources.one_spelling(source, _level(measured), place)
+        time, system, mixed = one_origin(time, source[0], self.clock)
+        problems = {
+            f"{self.name}-{own}" if ROW_NUMBER in table else own: why
+            for own, why in chunk.problems.items()
+        } | dict.fromkeys(source[1][mixed], _MIXED_ORIGINS)
+        if len(mixed) and len(source[1]) == 1:
+            raise TwinlightError(f"{self.file}: in column {self.roles['time']}, {_MIXED_ORIGINS}.")
+
+        flags = (
+            _flags(table[self.roles["flags"]])
+            if "flags" in self.roles
+            else np.zeros(len(table), np.int64)
+        )
+        if self.drops_flagged:
+            measured.lost["flagged"] = flags != 0
+        if measured.is_difference is not None:
+            flags = flags | measured.is_difference * DIFFERENCE_FLAG
+        value, lost = _without_lost(measured, time)
+        return Rows(
+            *(source, band, time, measured.stored, value, measured.error, flags, measured.kind),
+            *(
+                system,
+                lost | {"damaged": chunk.damaged},
+                self._positions(source, place),
+                problems,
+                self,
+            ),
+        )
+
+    def _positions(self, source: Coded, place: np.ndarray | None) -> dict[str, tuple[float, float]]:
+        if place is not None:
+            found = zip(source[1], sources.centres(source, place).tolist(), strict=True)
+            return {name: (ra, dec) for name, (ra, dec) in found if np.isfinite(ra + dec)}
+        if "ra" in self.facts and len(source[1]) == 1:
+            return {source[1][0]: (float(self.facts["ra"]), float(self.facts["dec"]))}
+        return {}
 
 
-def _bands(chunk: Chunk, file: str) -> tuple[np.ndarray, np.ndarray]:
-    if "band" not in chunk.table:
-        return np.zeros(len(chunk.table), np.intp), np.array([chunk.facts.get("band", "")], object)
-    codes, bands = coded_text(chunk.table["band"], file, chunk.chosen["band"])
-    column = CURVE_LAYOUT.key(chunk.chosen["band"])
-    known = _ZTF_BANDS | (_NUMBERED_BANDS if column in ("fid", "filterid") else {})
-    mark = _SEGMENTS.get(column, "")
-    names = [known.get(plain(band), mark * band.isdecimal() + band) for band in bands]
-    bands, merged = np.unique(np.array(names, object), return_inverse=True)
-    return codes if (merged == np.arange(len(merged))).all() else merged[codes], bands
-
-
-def _understood(chunk: Chunk, file: str, name: str, ids_stand: bool) -> Rows:
-    table, chosen = chunk.table, chunk.chosen
-
-    def floats(role: str) -> np.ndarray:
-        if role not in table:
-            return np.full(len(table), np.nan, np.float32)
-        return numbers(table[role], file, chosen[role])
-
-    role = "mag" if "mag" in table else "flux"
-    value = stored = floats(role)
-    error, kind = floats(f"{role}_err"), "magnitude" if role == "mag" else "flux"
-    unit = chunk.facts.get(f"unit:{chosen[role]}", "")
-    if role == "flux" and unit.startswith("mag"):  # lightkurve calls any value a flux
-        kind = "magnitude"
-    is_limit = is_yes(table["is_limit"]) if "is_limit" in table else np.zeros(len(table), bool)
-    if not pd.api.types.is_numeric_dtype(table[role]):
-        is_limit |= table[role].astype("str").str.match(r"\s*[<>]", na=False).to_numpy(bool)
+def _level(measured: Measured) -> np.ndarray:
+    """Magnitudes, or something like them that allows for negative flux."""
+    value = measured.value
+    if measured.lost:
+        value = np.where(np.logical_or.reduce([*measured.lost.values()]), np.nan, value)
+    if measured.kind == "magnitude" or not np.isfinite(value).any():
+        return value
+    softening = 0.1 * np.nanmedian(np.abs(value[:100_000])) if np.nanmin(value) <= 0 else 0
     with np.errstate(all="ignore"):
-        if role == "mag":
-            if "limit" in table:
-                limit = pd.to_numeric(table["limit"], errors="coerce").to_numpy(float)
-                is_depth = (limit > 5).any()  # and not a flag
-                is_limit |= (value >= limit) & (value < 40) if is_depth else is_yes(table["limit"])
-            if plain(chosen["mag"]) == "m" and "limit" in table:
-                is_limit |= value <= 0  # ATLAS's way to write a flux below zero
-            if "mag_err" not in table and {"flux", "flux_err"} <= set(table):
-                error = 2.5 / np.log(10) * floats("flux_err") / floats("flux")
-            if CURVE_LAYOUT.key(chosen["mag"]) == "magpsf" and "sign" in table:
-                faded = is_yes(table["sign"], ("-1", "0", "f", "false"))
-                if faded.any():  # a difference magnitude hides the sign of its flux
-                    value, error = as_flux(value, error)
-                    value, kind = np.where(faded, -value, value), "flux"
-        elif "zero_point" in table:
-            scale = 10 ** (0.4 * (_COMMON_ZERO_POINT - floats("zero_point")))
-            value, error = value * scale, error * scale
-    time, time_system = _times(chunk, file)
-    return Rows(
-        _sources(chunk, file, name, ids_stand),
-        _bands(chunk, file),
-        time,
-        stored,
-        np.where(is_limit, np.nan, value) if is_limit.any() else value,
-        error,
-        _flags(table),
-        is_limit,
-        "flux" if kind == "flux" else "magnitude",
-        time_system,
-        chosen,
-        chunk.problems,
-    )
+        return np.asarray(-1.086 * (np.arcsinh(value / softening) if softening else np.log(value)))
 
 
-def _flags(table: pd.DataFrame) -> np.ndarray:
-    if "flags" not in table:
-        return np.zeros(len(table), np.int64)
-    flags = pd.to_numeric(table["flags"], errors="coerce")
-    if flags.hasnans:  # words: Gaia's rejected rows, and ASAS-SN's bad ones
-        flags = flags.astype(float).fillna(0) + is_yes(table["flags"], ("true", "b", "bad"))
+def _without_lost(measured: Measured, time: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
+    """Values with NaN in the rows that are lost, and their number by the first reason of each."""
+    value, masks = measured.value, dict(measured.lost)
+    flagged = masks.pop("flagged", None)
+    for reason, column in (("no time", time), ("no value", value)):
+        if not np.isfinite(column.sum()):
+            masks[reason] = ~np.isfinite(column)
+    masks |= {} if flagged is None else {"flagged": flagged}
+    gone, lost = None, {}
+    for reason, mask in masks.items():
+        if count := np.count_nonzero(mask if gone is None else mask & ~gone):
+            gone, lost[reason] = mask if gone is None else gone | mask, int(count)
+    return value if gone is None else np.where(gone, np.nan, value), lost
+
+
+def _flags(column: pd.Series) -> np.ndarray:
+    if column.dtype == np.int64:
+        return np.asarray(column.to_numpy())
+    flags = pd.to_numeric(column, errors="coerce")
+    if flags.hasnans:  # words, such as ASAS-SN's for a bad image
+        flags = flags.astype(float).fillna(0) + is_yes(column, ("true", "b", "bad"))
     return np.asarray(flags.to_numpy(np.int64))
 
 
-def as_flux(mag: np.ndarray, mag_err: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fluxes on the common zero point; NaN for a placeholder."""
-    flux = 10 ** (0.4 * (_COMMON_ZERO_POINT - np.where(usable_magnitudes(mag), mag, np.nan)))
-    return flux, flux * mag_err * (np.log(10) / 2.5)
+def read_rows(
+    source: Readable, overrides: Mapping[str, str], keep_flagged: bool, name: str | None = None
+) -> Iterator[Rows]:
+    """One table, a chunk at a time. `name` is the id of its source, if it gives none."""
+    chunks = read_chunks(source, replace(CURVE_LAYOUT, overrides=overrides))
+    first, *second = islice(chunks, 2)
+    plan = Plan(first, overrides, keep_flagged, not second, describe(source), name or stem(source))
+    return map(plan.understand, chain([first], second, chunks))

@@ -92,6 +92,7 @@ class Encoder(ABC):
     cleaning_type: ClassVar[type[Settings]] = PreprocessSettings
     cleaning_key: ClassVar[str] = "preprocess"
     pools_bands: ClassVar[bool] = False  # whether it trains on all bands unless one is named
+    keeps_flagged: ClassVar[bool] = True  # whether a run leaves quality cuts to its cleaning
     splits_by_class: ClassVar[bool] = False
     finishes_on_sample: ClassVar[bool] = False
     trains_in_ranks: ClassVar[bool] = False

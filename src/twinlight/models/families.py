@@ -52,7 +52,12 @@ def _every_familys_settings() -> type[Settings]:
 class RecipeSettings(_every_familys_settings()):  # type: ignore[misc]
     """The keys of every family. The one that `recipe` names takes its own, with its defaults."""
 
+    keep_flagged: bool | None = None
     preprocess: PreprocessSettings = PreprocessSettings()
+
+    @property
+    def keeps_flagged_rows(self) -> bool:
+        return self.family.keeps_flagged if self.keep_flagged is None else self.keep_flagged
 
     @property
     def family(self) -> type[Encoder]:

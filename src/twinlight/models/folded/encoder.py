@@ -9,6 +9,7 @@ lazy import torch
 
 from twinlight.core.code import code_digest
 from twinlight.core.digests import digest
+from twinlight.curves.settings import GentleSettings
 from twinlight.models.encoder import Encoder, Table, packed
 from twinlight.models.folded.settings import FoldedSettings
 from twinlight.models.machine import Machine
@@ -48,7 +49,8 @@ class FoldedEncoder(Encoder):
     family, recipe = "folded", "best"
     settings_type = FoldedSettings
     finishing = "best.whitening", "network.embedding_size"
-    pools_bands = True
+    cleaning_type = GentleSettings
+    pools_bands, keeps_flagged = True, False
 
     @classmethod
     def new_network(cls, settings: FoldedSettings, bands: tuple[str, ...]) -> FoldedNetwork:

@@ -25,7 +25,7 @@ _FLARES = Layout(
 
 
 def read_flares(path: AnyPath) -> pd.DataFrame:
-    table, chosen = read_table(path, _FLARES, {})
+    table, chosen = read_table(path, _FLARES)
     codes, ids = coded_text(table["source_id"], path, chosen["source_id"])
     times = {role: numbers(table[role], path, chosen[role]) for role in ("begin", "end")}
     return pd.DataFrame({"source_id": ids[codes], **times}).dropna()

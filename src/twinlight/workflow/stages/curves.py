@@ -63,7 +63,7 @@ def simulate_kepler(job: Job) -> None:
 @stage(
     makes="curves",
     files=lambda at: {"places": at.origin.places},
-    settings="columns",
+    settings=lambda at: at.values("columns keeps_flagged_rows"),
     only=datasets_with("curves"),
     is_bulky=True,
     mem_mb=8000,
@@ -71,7 +71,9 @@ def simulate_kepler(job: Job) -> None:
 )
 def read_curves(job: Job) -> None:
     """The user's files into the sharded cache."""
-    reading = Reading(job.input["places"], job.settings["columns"])
+    reading = Reading(
+        job.input["places"], job.settings["columns"], job.settings["keeps_flagged_rows"]
+    )
     write_cache(reading.batches(), job.output["curves"], problems=reading.problems)
 
 
