@@ -13,7 +13,7 @@ from twinlight.workflow.plans.base import Plan
 from twinlight.workflow.plans.falco import FalcoPlan
 from twinlight.workflow.plans.splithalf import SplitHalfPlan
 
-_ORDER = "read inspect embed classify similar outliers audit fit load Encoder"
+_ORDER = "read inspect embed classify similar find outliers audit plot fit load Encoder"
 
 
 def target_table(plan: type[Plan]) -> str:

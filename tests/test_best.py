@@ -17,7 +17,7 @@ from twinlight.models.folded.portrait import half_portraits, whole_portraits
 from twinlight.models.folded.task import FoldedTask, info_nce
 from twinlight.models.training import loop
 from twinlight.periodogram.gls import normalise
-from twinlight.periodogram.harmonics import _explained, harmonic_sums
+from twinlight.periodogram.harmonics import explained_by, harmonic_sums
 from twinlight.periodogram.search import best_period, search_series
 from twinlight.workflow.config import load_config
 from twinlight.workflow.graph import Graph
@@ -30,7 +30,7 @@ def nightly(rng, count, days):
 def test_harmonic_fits_match_astropy():
     rng = np.random.default_rng(0)
     time, mag, error = nightly(rng, 150, 900), rng.normal(size=150), rng.uniform(0.5, 2, 150)
-    explained = _explained(*harmonic_sums(*normalise(time, mag, error), 1.7, 5), 1e-12)
+    explained = explained_by(*harmonic_sums(normalise(time, mag, error), 1.7, 5), 10**12)
     exact = [LombScargle(time, mag, error, nterms=terms).power(1.7) for terms in range(1, 6)]
     np.testing.assert_allclose(explained[1:], exact, atol=1e-5)  # the sums are float32
 

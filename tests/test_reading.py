@@ -32,6 +32,7 @@ SAVED_AS = {
     "grouped thousands": CLEAN.replace(",", ";").replace(".", ",").replace(";58", ";58."),
     "a total": CLEAN + "Total,,174004.5,47.5,0.09\n",
     "quoted": "\n".join('"' + line.replace(",", '","') + '"' for line in CLEAN.split()),
+    "a line break in a cell": CLEAN.replace("\n007", '\n"007\n"', 1),
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "ZTF's band names": CLEAN.replace(",r,", ",zr,").replace(",g,", ",ZTF_g,"),
 }

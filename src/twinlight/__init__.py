@@ -1,8 +1,10 @@
 """Turn astronomical light curves into embeddings."""
 
+lazy from twinlight.api.classifying import classify
 lazy from twinlight.api.fitting import fit
 lazy from twinlight.api.loading import load
-lazy from twinlight.api.queries import audit, classify, embed, outliers, similar
+lazy from twinlight.api.queries import audit, embed, find, outliers, similar
+lazy from twinlight.api.sheets import plot
 lazy from twinlight.core.errors import TwinlightError
 lazy from twinlight.io.inspection import inspect
 lazy from twinlight.io.read import read
@@ -16,10 +18,12 @@ __all__ = [
     "binned_periodogram",
     "classify",
     "embed",
+    "find",
     "fit",
     "inspect",
     "load",
     "outliers",
+    "plot",
     "read",
     "similar",
 ]

@@ -9,6 +9,7 @@ lazy from scipy.optimize import minimize_scalar
 
 from twinlight.analysis.neighbours import spread_sample
 from twinlight.analysis.novelty import background_size, fit_novelty, novelty
+from twinlight.analysis.trust import describe_scores
 from twinlight.core.errors import TwinlightError
 from twinlight.core.parallel import usable_cores
 from twinlight.curves.cache import Sharded
@@ -24,6 +25,7 @@ UNKNOWN = "unknown"
 _MOST_FITTED = 100_000
 _PENALTIES = (1.0, 0.1, 0.01, 0.001)  # inverse strengths, like probe.c
 _FOLDS = 4
+_SELDOM = 0.15
 
 log = logging.getLogger(__name__)
 
@@ -46,15 +48,21 @@ def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray
     return model.coef_.T, model.intercept_
 
 
-def _calibrated(vectors: np.ndarray, true: np.ndarray, threads: int) -> tuple[float, float]:
-    """The penalty, and the factor on the logits, that best predict sources held out of the fit."""
+def _calibrated(
+    vectors: np.ndarray, true: np.ndarray, threads: int
+) -> tuple[float, float, np.ndarray]:
+    """The penalty, and the factor on the logits, that best predict sources held out of the fit.
+
+    Also the counts of those predictions, (true class, predicted class).
+    """
+    counts = np.zeros((true.max() + 1,) * 2, int)
     rank = pd.Series(true).groupby(true).cumcount().to_numpy()
     fold = np.where(np.bincount(true)[true] > 1, rank % _FOLDS, -1)  # a lone source always trains
     held = fold >= 0
     if not held.any():
-        return _PENALTIES[0], 1.0
+        return _PENALTIES[0], 1.0, counts
 
-    def trial(c: float) -> tuple[float, float, float]:
+    def trial(c: float) -> tuple[float, float, float, np.ndarray]:
         logits = np.zeros((len(true), true.max() + 1))
         for number in np.unique(fold[held]):
             weights, biases = _fitted(vectors[fold != number], true[fold != number], c)
@@ -69,21 +77,23 @@ def _calibrated(vectors: np.ndarray, true: np.ndarray, threads: int) -> tuple[fl
             )
 
         found = minimize_scalar(log_loss, bounds=(-3, 6))
-        return found.fun, c, float(np.exp(found.x))
+        return found.fun, c, float(np.exp(found.x)), logits[held].argmax(1)
 
     # A class too small to be in every fold could not object to a penalty that erases it.
     penalties = _PENALTIES if np.bincount(true).min() >= _FOLDS else _PENALTIES[:1]
-    return min(fit_each(trial, penalties, threads))[1:]
+    _, c, factor, predicted = min(fit_each(trial, penalties, threads), key=lambda own: own[0])
+    np.add.at(counts, (true[held], predicted), 1)
+    return c, factor, counts
 
 
 def fit_classifier(
     vectors: np.ndarray,
     classes: np.ndarray,
     background: np.ndarray | None = None,
-    amplitude: ArrayLike | None = None,
+    measured: pd.DataFrame | None = None,
     threads: int = 1,
 ) -> Head:
-    """Logistic regression, with what `novelty` needs."""
+    """Logistic regression, with what `novelty` needs. `measured` has the sources' other columns."""
     names, true = np.unique(classes.astype(str), return_inverse=True)
     if len(names) < 2:
         raise TwinlightError(
@@ -97,14 +107,21 @@ def fit_classifier(
     mean = vectors.mean(0, dtype=np.float64)
     scale = np.full_like(mean, np.sqrt(vectors.var(0).mean()) or 1.0)
     scaled = (vectors - mean) / scale
-    c, factor = _calibrated(scaled, true, threads)
+    c, factor, confusion = _calibrated(scaled, true, threads)
     ((weights, biases),) = fit_each(lambda chosen: _fitted(scaled, true, chosen), [c])
     head = Head.of_layers(
         *(mean, scale, [factor * weights], [factor * biases]),
         classes=names.tolist(),
         labelled=len(true),
+        confusion=confusion.tolist(),
     )
-    head.arrays.update(fit_novelty(vectors, true, background, _array(amplitude)))
+    known = pd.DataFrame() if measured is None else measured.iloc[rows]
+    head.arrays.update(fit_novelty(vectors, true, background, _array(known.get("amplitude"))))
+    if "variability" in known:
+        is_aperiodic = (known["variability"] == "aperiodic").groupby(true).mean().to_numpy()
+        periods = known["period"].groupby(true).quantile(np.array([0.005, 0.995])).to_numpy()
+        head.arrays["repeats"] = (is_aperiodic < _SELDOM) & (np.bincount(true) >= 1 / _SELDOM)
+        head.arrays["period_limits"] = periods.reshape(-1, 2) * [1 / 1.3, 1.3]
     return head
 
 
@@ -114,12 +131,15 @@ def own_classifier(
     """For a model to carry: fitted on the labelled sources outside the test split."""
     vectors, rows = labelled(embeddings, labels[labels["split"] != "test"])
     others = None
-    if (count := background_size(len(rows))) and clean[0].kind == "magnitude":
+    if (count := background_size(len(rows))) and len(clean) and clean[0].kind == "magnitude":
         ids = pd.Index(embeddings["source_id"])
         simulated = background(clean, ids[ids.isin(rows["source_id"])], count)
         others = vectors_of(model.embed_clean(simulated, machine))
     classes, threads = rows["class"].to_numpy(object), machine.threads or usable_cores()
-    return fit_classifier(vectors, classes, others, rows.get("amplitude"), threads)
+    measured = embeddings.set_index("source_id").loc[rows["source_id"]]
+    head = fit_classifier(vectors, classes, others, measured, threads)
+    log.info("%s", describe_scores(head))
+    return head
 
 
 def chances(head: Head, vectors: np.ndarray) -> pd.DataFrame:

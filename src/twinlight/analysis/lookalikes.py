@@ -8,7 +8,7 @@ import pandas as pd
 
 from twinlight.analysis.neighbours import Neighbours
 from twinlight.core.errors import TwinlightError
-from twinlight.io.embeddings import vectors_of
+from twinlight.io.embeddings import BRIEF, vectors_of
 
 
 class Lookalikes:
@@ -17,7 +17,7 @@ class Lookalikes:
     def __init__(self, table: pd.DataFrame) -> None:
         self.table, self.vectors = table, vectors_of(table)
         self.ids, self.neighbours = pd.Index(table["source_id"]), Neighbours(self.vectors)
-        self._shown = table.drop(columns="embedding")
+        self._shown = table.filter(["source_id", *BRIEF])
 
     def row_of(self, source_id: str) -> int:
         if source_id not in self.ids:

@@ -41,8 +41,11 @@ def fit_novelty(
     classes = [true == number for number in range(true.max() + 1)]
     limits = np.maximum([_usual(distances[own]) for own in classes], _usual(distances))
     arrays = {"references": vectors[sample], "neighbours": np.array([count])}
-    if amplitude is not None:
-        arrays["amplitude_limits"] = np.quantile(amplitude, [0.001, 0.999]) * [0.5, 2] + 1e-9
+    if amplitude is not None and (amplitude > 0).any():
+        arrays["amplitude_limits"] = np.quantile(amplitude[amplitude > 0], [0.001, 0.999]) * [
+            0.5,
+            2,
+        ]
     if background is not None:
         ratios = distances / _distances(background, vectors, count)
         repeats = np.array([np.median(ratios[own]) < _LIKE_BACKGROUND for own in classes])
@@ -71,5 +74,6 @@ def novelty(
         found = np.maximum(found, ratios / arrays["ratio_limits"][nearest])
     if amplitude is not None and "amplitude_limits" in arrays:
         low, high = arrays["amplitude_limits"]
-        found = np.max([found, low / np.maximum(amplitude, 1e-9), amplitude / high], axis=0)
+        size = np.where(amplitude > 0, amplitude, low)  # a constant source has none
+        found = np.max([found, low / size, size / high], axis=0)
     return np.asarray(found)

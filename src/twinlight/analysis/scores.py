@@ -66,10 +66,10 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.asarray(part / np.maximum(whole, 1e-300))
 
 
-def wilson(hits: float, count: float) -> Estimate:
+def wilson(hits: float, count: float, fewest: int = _FEWEST_FOR_A_SHARE) -> Estimate:
     """A fraction with Wilson's interval, which unlike the bootstrap's holds near 0 and 1."""
     value = hits / count if count else 0.0
-    if count < _FEWEST_FOR_A_SHARE:
+    if count < fewest:
         return Estimate(float(value), -np.inf, np.inf)
     centre = (hits + Z_95**2 / 2) / (count + Z_95**2)
     half = Z_95 * np.sqrt(count * value * (1 - value) + Z_95**2 / 4) / (count + Z_95**2)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twinlight.analysis.classifier import predict
+from twinlight.analysis.answers import answers
 from twinlight.analysis.lookalikes import Lookalikes
-from twinlight.analysis.outliers import outlier_scores
+from twinlight.analysis.oddities import oddities
 from twinlight.analysis.projection import project
 from twinlight.analysis.settings import UmapSettings
 from twinlight.api.source import Source
@@ -19,6 +19,7 @@ from twinlight.core.run import Run
 from twinlight.curves.cache import read_shard
 from twinlight.curves.container import Curves
 from twinlight.curves.lookup import shard_of_sources
+from twinlight.io.embeddings import BRIEF
 from twinlight.io.labels import labels_for
 
 _MOST_FITTED = 20_000  # so that the page is up within a minute or two
@@ -73,7 +74,7 @@ def open_catalogue(
 ) -> Catalogue:
     """From a run's folder, an embedding file, or light curves, which are cached in `scratch`."""
     cache = None if source.is_embedded else source.cached(scratch)
-    table = source.embeddings(band, threads, cache)
+    table = source.embeddings(band, threads, cache, measured=True)
     source.check_model(table)
     lookalikes, known, raw = Lookalikes(table), {}, scratch if cache else None
     if source.run and source.file == source.run.embeddings:
@@ -82,14 +83,15 @@ def open_catalogue(
         raw = source.run.shown("curves", dataset)
     if labels is not None:
         known |= dict(labels_for(table["source_id"], labels)[["class", "simbad_type"]])
+    own = table.filter(["source_id", *BRIEF, "ra", "dec"]).reset_index(drop=True)
     if head := source.model.heads.get("classifier"):
-        predicted = predict(head, lookalikes.vectors, table.get("amplitude"))
+        predicted = answers(head, table).reset_index(drop=True)
         known |= {"predicted_class": predicted["class"]} | dict(
             predicted[["probability", "novelty"]]
         )
+        own["flags"] = predicted["flags"]
     if len(table) >= 3:
-        known["outlier_score"] = outlier_scores(lookalikes.vectors).round(3)
-    own = table.drop(columns="embedding").reset_index(drop=True)
+        known["outlier_score"] = oddities(table)["score"].reindex(table.index).to_numpy()
     known = {name: column for name, column in known.items() if name not in own}
     sources = pd.concat(
         [own[["source_id"]], _positions(table), pd.DataFrame(known), own.iloc[:, 1:]], axis=1

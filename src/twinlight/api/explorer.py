@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from twinlight.analysis.classifier import chances, predict
+from twinlight.analysis.answers import CONSTANT, answers, probability_column
 from twinlight.analysis.colours import class_styles
 from twinlight.analysis.outliers import disagreements
 from twinlight.analysis.projection import place
@@ -16,6 +16,7 @@ from twinlight.api.catalogue import Catalogue
 from twinlight.api.loading import load
 from twinlight.api.plots import plot_data
 from twinlight.api.queries import beside_ids
+from twinlight.api.source import with_measures
 from twinlight.archives.connect import Archives
 from twinlight.archives.mast import STAMPS, Mast
 from twinlight.core.errors import TwinlightError
@@ -23,7 +24,7 @@ from twinlight.core.files import AnyPath
 from twinlight.core.run import Run
 from twinlight.curves.bands import mission
 from twinlight.curves.container import Curves
-from twinlight.io.embeddings import vectors_of
+from twinlight.io.embeddings import BRIEF, vectors_of
 from twinlight.io.read import Reading
 from twinlight.models.encoder import Encoder
 
@@ -45,10 +46,12 @@ def classification(model: Encoder, row: pd.DataFrame) -> Answer:
         "simulated": bool(model.dataset.get("simulated")),
     }
     if head := model.heads.get("classifier"):
-        vectors = vectors_of(row)
-        ranked = chances(head, vectors).iloc[0].sort_values(ascending=False).round(4)
-        answer |= predict(head, vectors, row.get("amplitude")).to_dict("records")[0]
-        answer["probabilities"] = ranked.to_dict()
+        (found,) = _records(answers(head, row))
+        names = {probability_column(name): name for name in (*head.facts["classes"], CONSTANT)}
+        odds = {names[key]: found.pop(key) for key in names.keys() & found.keys()}
+        answer |= found | {
+            "probabilities": dict(sorted(odds.items(), key=lambda own: (-own[1], own[0])))
+        }
     return answer
 
 
@@ -191,8 +194,8 @@ class Explorer:
 
     def _new(self, raw: Curves, plots: bool) -> Answer:
         with self._busy:
-            table = self.model.embed(raw, self.band)
-        dropped, placed = table.attrs.pop("dropped"), table.drop(columns="embedding")
+            table = with_measures(self.model.embed(raw, self.band), raw, self.band, None)
+        dropped, placed = table.attrs.pop("dropped"), table.filter(["source_id", *BRIEF])
         first = table["source_id"].iloc[0] if len(table) else raw.source_id[0]
         answer: Answer = {"left_out": dropped, "source": {"source_id": first}}
         if len(table):

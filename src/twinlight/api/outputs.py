@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,15 @@ import pandas as pd
 
 from twinlight.api.source import Source
 from twinlight.core.errors import TwinlightError
-from twinlight.io.embeddings import vectors_of
-from twinlight.io.writing import write_csv, write_parquet
+from twinlight.io.embeddings import model_name, spread_out
+from twinlight.io.exports import export, format_of
+from twinlight.io.writing import write_csv
 
 log = logging.getLogger(__name__)
 
 
-def _reasons_file(out: Path) -> Path:
-    return out.with_name(f"{out.name}.dropped.csv")
+def _beside(out: Path, name: str) -> Path:
+    return out.with_name(f"{out.name}.{name}.csv")
 
 
 def protect(out: Path, inputs: Iterable[Any], model: str | None) -> None:
@@ -24,7 +26,9 @@ def protect(out: Path, inputs: Iterable[Any], model: str | None) -> None:
     files = [file for place in inputs if place for file in Source(place).files()]
     if model and Path(model).exists():
         files += Path(Source(None, model).model.folder or "").iterdir()
-    existing = [path for path in (out, _reasons_file(out)) if path.exists()]
+    existing = [
+        path for path in (out, _beside(out, "dropped"), _beside(out, "scores")) if path.exists()
+    ]
     if out.is_dir() or any(path.samefile(file) for path in existing for file in files):
         raise TwinlightError(
             f"--out {out} is a folder or one of the inputs. Name a file apart from the inputs."
@@ -32,19 +36,18 @@ def protect(out: Path, inputs: Iterable[Any], model: str | None) -> None:
 
 
 def write_result(table: pd.DataFrame, out: Path) -> None:
-    """Parquet or CSV, by the suffix. Embeddings are Parquet unless it is `.csv`."""
-    dropped, suffix = table.attrs.pop("dropped", {}), out.suffix.lower()
-    if suffix in (".parquet", ".pq") or ("embedding" in table and suffix != ".csv"):
-        write_parquet(table, out)
-    elif "embedding" in table:
-        vectors = pd.DataFrame(vectors_of(table)).add_prefix("e")
-        write_csv(table.drop(columns="embedding").join(vectors), out)
-    else:
-        write_csv(table, out)
-    if dropped:
-        write_csv(
-            pd.DataFrame(dropped.items(), columns=["source_id", "reason"]), _reasons_file(out)
-        )
-        log.warning("%s lists what was left out.", _reasons_file(out))
-    else:
-        _reasons_file(out).unlink(missing_ok=True)
+    """In the format of the suffix; and beside it, what was left out and any classifier's scores."""
+    dropped = pd.DataFrame(table.attrs.pop("dropped", {}).items(), columns=["source_id", "reason"])
+    scores = pd.DataFrame(table.attrs.pop("scores", []))
+    origin = {"creator": f"twinlight {version('twinlight')}", "model": model_name(table)}
+    is_flat = "embedding" not in table or format_of(out) == "parquet"
+    export(table if is_flat else spread_out(table), out, origin)
+    for name, own, says in (
+        ("dropped", dropped, "what was left out"),
+        ("scores", scores, "the classifier's scores"),
+    ):
+        if len(own):
+            write_csv(own, _beside(out, name))
+            log.info("%s lists %s.", _beside(out, name), says)
+        else:
+            _beside(out, name).unlink(missing_ok=True)

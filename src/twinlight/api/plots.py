@@ -9,6 +9,7 @@ from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import GentleSettings
 from twinlight.features.pooled import pool_bands
+from twinlight.features.variability.measure import Row, measure_sources
 from twinlight.periodogram.binned import bin_edges_days, bin_maxima
 from twinlight.periodogram.settings import PeriodogramSettings
 
@@ -23,7 +24,12 @@ def plot_data(raw: Curves, period_days: float | None = None) -> dict[str, Any] |
     if not len(clean):
         return None
     usual = PeriodogramSettings()
-    pooled = pool_bands(clean, clean.bands[:1], usual.min_period_days)
+    if period_days:
+        frequency = np.full((1, 2), 1 / period_days)
+    else:  # even what does not repeat is shown folded, at its best peak
+        row = Row(*measure_sources(clean, usual.min_period_days)[0, :-3])
+        frequency = np.full((1, 2), 1 / row.period if row.period > 0 else row.fold_frequency)
+    pooled = pool_bands(clean, clean.bands[:1], frequency)
     time, mag, weight = pooled.points[1:4]
     grid = PeriodogramSettings(
         frequencies=int(np.clip(5 * time[-1] / usual.min_period_days, *_FREQUENCIES))

@@ -1,24 +1,27 @@
-"""`embed`, `classify`, `similar`, `outliers` and `audit`."""
+"""`embed`, `similar`, `find`, `outliers` and `audit`."""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from twinlight.analysis.classifier import fit_classifier, predict
+from twinlight.analysis.answers import answers
+from twinlight.analysis.kin import likeness
 from twinlight.analysis.lookalikes import Lookalikes
-from twinlight.analysis.outliers import disagreements, outlier_scores
+from twinlight.analysis.oddities import oddities
+from twinlight.analysis.outliers import disagreements
 from twinlight.api.source import Source
 from twinlight.core.errors import TwinlightError
-from twinlight.core.parallel import usable_cores
-from twinlight.io.embeddings import vectors_of
+from twinlight.io.embeddings import BRIEF, vectors_of
+from twinlight.io.formats import are_arrays
 from twinlight.io.labels import labels_for, read_labels
 from twinlight.io.rows import Columns
 
 
 def beside_ids(table: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     """What was found of some rows of an embedding table, between their ids and their periods."""
-    own = table.drop(columns="embedding").loc[found.index]
-    rest = own.columns.difference(["source_id", *found.columns], sort=False)
+    own = table.loc[found.index]
+    rest = [name for name in BRIEF if name in own and name not in found]
     joined = pd.concat([own[["source_id"]], found, own[rest]], axis=1).reset_index(drop=True)
     joined.attrs = table.attrs
     return joined
@@ -31,6 +34,7 @@ def embed(
     band: str | None = None,
     columns: Columns = None,
     keep_flagged: bool = False,
+    periods: Any = None,
     threads: int | None = None,
 ) -> pd.DataFrame:
     """Embed light curves a batch at a time, so that they need not fit in memory.
@@ -42,9 +46,11 @@ def embed(
     model
         A folder or an `Encoder`. The default is a run's own, or else the bundled `catalina`.
     band
-        The one band to use. By default the model's, or else each source's longest.
+        The one band to use. By default all together, unless the model is of one band.
     columns, keep_flagged
         As for `read`.
+    periods
+        A file or table of `source_id` and `period` in days, which are used instead of a search.
     threads
         By default one for each core.
 
@@ -53,50 +59,32 @@ def embed(
     DataFrame
         As from `Encoder.embed`. `attrs["dropped"]` says why any source or file is missing.
     """
-    return Source(curves, model, columns, keep_flagged).embeddings(band, threads)
+    return Source(curves, model, columns, keep_flagged).embeddings(band, threads, periods=periods)
 
 
-def classify(
-    curves: Any, model: Any = None, labels: Any = None, *, columns: Columns = None, **options: Any
+def _examples(
+    source: Source, known: Lookalikes, given: Any, options: dict[str, Any]
 ) -> pd.DataFrame:
-    """Classify with the model's own classifier, or with one fitted to a few labels.
-
-    Parameters
-    ----------
-    curves, model, columns, **options
-        As for `embed`.
-    labels
-        A file or table of `source_id` and `class`, for some of the curves.
-
-    Returns
-    -------
-    DataFrame
-        `source_id, class, probability, nearest_class, novelty`. A source unlike the labelled
-        ones has `novelty` above 1 and the class `unknown`.
-        `probability` is that of `nearest_class`, given that the source is of a known class.
-    """
-    source = Source(curves, model, columns, options.pop("keep_flagged", False))
-    if labels is not None:
-        read_labels(labels)  # before the long wait
-    elif "classifier" not in source.model.heads:
-        raise TwinlightError(
-            f"The model {source.model.folder or 'given'} has no classifier of its own. Give "
-            "--labels for some of the sources, or use --model catalina."
-        )
-    table = source.embeddings(**options)
-    vectors = vectors_of(table)
-    if labels is None:
-        source.check_model(table)
-        head = source.model.heads["classifier"]
-    else:
-        classes = labels_for(table["source_id"], labels)["class"].to_numpy(object)
-        head = fit_classifier(
-            vectors[classes != ""],
-            classes[classes != ""],
-            amplitude=table[classes != ""].get("amplitude"),
-            threads=options.get("threads") or usable_cores(),
-        )
-    return beside_ids(table, predict(head, vectors, table.get("amplitude")))
+    """The embeddings of some ids and new curves. The index is the row among the known, or -1."""
+    items = (
+        given
+        if isinstance(given, list | tuple | pd.Series | pd.Index | set) and not are_arrays(given)
+        else [given]
+    )
+    rows, new = [], []
+    for item in items:
+        if isinstance(item, str | int) and (
+            str(item) in known.ids or not Source(str(item)).files()
+        ):
+            rows.append(known.row_of(str(item)))
+        else:
+            new.append(item)
+    parts = [known.table.iloc[rows].set_axis(rows)]
+    if new:
+        source.check_model(known.table)
+        table = Source(new, source.model, source.columns, source.keep_flagged).embeddings(**options)
+        parts.append(table.set_axis([-1] * len(table)))
+    return pd.concat([own for own in parts if len(own)] or parts)
 
 
 def similar(
@@ -115,7 +103,7 @@ def similar(
     curves, model, columns, **options
         As for `embed`.
     to
-        The id of one of the curves, or new light curves.
+        The id of one of the curves, or new light curves; or a list of either.
     count
         How many neighbours to give for each.
 
@@ -126,33 +114,108 @@ def similar(
     """
     source = Source(curves, model, columns, options.pop("keep_flagged", False))
     known = Lookalikes(source.embeddings(**options))
-    if isinstance(to, str | int) and (str(to) in known.ids or not Source(str(to)).files()):
-        return known.of_source(str(to), count)
-    source.check_model(known.table)
-    queries = embed(to, source.model, columns=columns, keep_flagged=source.keep_flagged, **options)
-    return known.near(queries["source_id"], vectors_of(queries), count)
+    queries = _examples(source, known, to, options)
+    if queries.empty:
+        raise TwinlightError("Name a source or a light curve to compare with.")
+    own = queries.index.to_numpy()
+    found = known.near(
+        queries["source_id"], vectors_of(queries), count, own if own.max() >= 0 else None
+    )
+    found.attrs = known.table.attrs
+    return found
 
 
-def outliers(
-    curves: Any, model: Any = None, count: int | None = None, **options: Any
+def find(
+    curves: Any,
+    like: Any,
+    unlike: Any = (),
+    model: Any = None,
+    count: int | None = None,
+    *,
+    columns: Columns = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Rank sources by their distance from all others.
+    """Learn what a few examples share, and rank the other sources by it.
 
     Parameters
     ----------
-    curves, model, **options
+    curves, model, columns, **options
         As for `embed`.
+    like, unlike
+        Lists of ids among the curves, or of new light curves. About five examples do well.
     count
         Keep only this many.
 
     Returns
     -------
     DataFrame
-        `source_id, score`, oddest first. A typical source scores 1.
+        `source_id, score`, most alike first. The examples themselves are left out.
     """
-    table = embed(curves, model, **options)
-    scores = pd.DataFrame({"score": outlier_scores(vectors_of(table)).round(3)})
-    return beside_ids(table, scores.sort_values("score", ascending=False, kind="stable")[:count])
+    source = Source(curves, model, columns, options.pop("keep_flagged", False))
+    known = Lookalikes(source.embeddings(**options))
+    liked, unliked = (_examples(source, known, own, options) for own in (like, unlike))
+    if liked.empty or (both := set(liked.index) & set(unliked.index) - {-1}):
+        raise TwinlightError(
+            f"{known.ids[both.pop()]} is both like and unlike."
+            if len(liked)
+            else "Name at least one example with --like."
+        )
+    rest = known.table[~np.isin(np.arange(len(known.table)), [*liked.index, *unliked.index])]
+    if rest.empty:
+        raise TwinlightError("Every source is an example, so there is none left to rank.")
+    scores = pd.DataFrame({"score": likeness(rest, liked, unliked)}, rest.index)
+    return beside_ids(
+        known.table, scores.sort_values("score", ascending=False, kind="stable")[:count].round(4)
+    )
+
+
+def outliers(
+    curves: Any,
+    model: Any = None,
+    count: int | None = None,
+    *,
+    within: str | None = None,
+    labels: Any = None,
+    columns: Columns = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Rank sources by how odd they are, and say why.
+
+    Parameters
+    ----------
+    curves, model, columns, **options
+        As for `embed`.
+    count
+        Keep only this many.
+    within
+        A class, to rank only its members against each other; or `each`, for every class.
+    labels
+        A file or table of `source_id` and `class`, for `within`. By default the model's own classes.
+
+    Returns
+    -------
+    DataFrame
+        `source_id, score, why`, oddest first. A typical source scores 1, and one that is constant
+        or doubtful 0.
+    """
+    source = Source(curves, model, columns, options.pop("keep_flagged", False))
+    if within and labels is None and "classifier" not in source.model.heads:
+        raise TwinlightError("--within needs classes. Give --labels, or a model with a classifier.")
+    table = source.embeddings(measured=True, **options)
+    if not within:
+        return beside_ids(table, oddities(table)[:count])
+    if labels is None:
+        source.check_model(table)
+        classes = answers(source.model.heads["classifier"], table)["nearest_class"]
+    else:
+        classes = labels_for(table["source_id"], labels)["class"].set_axis(table.index)
+    wanted = classes != "" if within == "each" else classes.str.casefold() == within.casefold()
+    if not wanted.any():
+        raise TwinlightError(
+            f"No source is of class {within}. There are {', '.join(sorted(set(classes) - {''}))}."
+        )
+    found = oddities(table[wanted], classes[wanted])[:count]
+    return beside_ids(table, found.assign(**{"class": classes}))
 
 
 def audit(curves: Any, labels: Any, model: Any = None, **options: Any) -> pd.DataFrame:

@@ -13,16 +13,18 @@ from twinlight.core.errors import TwinlightError
 _SUMMARIES = {
     "inspect": "Say what is read from some files: columns, rows, and what is dropped.",
     "embed": "Embed light curves with a trained model.",
-    "classify": "Classify with a model's own classifier, or with one fitted to a few labels.",
+    "classify": "Make a catalogue: whether each source varies, its class, its period and flags.",
     "similar": "List the nearest neighbours of a source or of a new light curve.",
-    "outliers": "Rank sources by their distance from all others.",
+    "find": "Rank sources by how like a few examples they are.",
+    "outliers": "Rank sources by how odd they are, and say why.",
     "audit": "List sources whose label disagrees with their neighbours'.",
+    "plot": "Draw sheets of light curves with their folds, classes and flags.",
     "serve": "Explore light curves on a map in your browser.",
     "run": "Train on your light curves, embed them and, with labels, score them.",
     "example": "Write a folder of simulated light curves to try the other commands on.",
     "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
 }
-_QUERIES = ("embed", "classify", "similar", "outliers", "audit")
+_QUERIES = ("embed", "classify", "similar", "find", "outliers", "audit")
 _MODULES = dict.fromkeys(_QUERIES, "cli.queries") | {"serve": "app.serve"}
 
 
@@ -65,12 +67,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     curves, searches = "light curves: files, folders or quoted patterns", _QUERIES[1:]
     add(["inspect", "embed"], "curves", nargs="+", help=curves)
     add(searches, "curves", nargs="+", help=f"{curves}; or embeddings, or a run's folder")
+    add(["plot"], "curves", nargs="+", help=f"{curves}; or a run's folder")
     add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
     add(["run"], "curves", nargs="+", help=f"{curves}; then any targets, such as table2.csv")
     add(["example"], "folder", type=Path, help="a new folder")
     add(["inspect"], "--json", action="store_true", help="print JSON")
     add(
-        [*_QUERIES, "serve"],
+        [*_QUERIES, "plot", "serve"],
         "--model",
         help="a saved model's folder (default: a run's own, or else catalina, which is bundled)",
     )
@@ -79,27 +82,58 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         "metavar": "FILE",
         "help": "a table of source_id and class",
     }
-    add(["run", "classify", "serve"], "--labels", **labels)
+    add(["run", "classify", "outliers", "serve"], "--labels", **labels)
     add(["audit"], "--labels", required=True, **labels)
-    add(["similar"], "--to", required=True, metavar="ID_OR_FILE", help="a source, or new curves")
-    add(["similar"], "--count", type=_positive, default=10, help="neighbours of each (default: 10)")
-    add(["outliers"], "--count", type=_positive, help="keep only this many")
-    add(["embed"], "--out", type=Path, required=True, metavar="FILE", help="a Parquet or .csv file")
+    examples: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "ID_OR_FILE"}
     add(
-        searches, "--out", type=Path, metavar="FILE", help="a CSV or .parquet file (default: print)"
+        ["similar"],
+        "--to",
+        required=True,
+        action="append",
+        metavar="ID_OR_FILE",
+        help="a source, or new curves; may be repeated",
     )
+    add(["find"], "--like", required=True, help="a few examples", **examples)
+    add(["find"], "--unlike", default=[], help="counter-examples", **examples)
+    add(["similar"], "--count", type=_positive, default=10, help="neighbours of each (default: 10)")
+    add(["find", "outliers", "plot"], "--count", type=_positive, help="keep only this many")
+    add(["outliers"], "--within", metavar="CLASS", help="compare within this class, or `each`")
+    file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
+    add(["classify"], "--catalog", help="your own table, whose columns are joined by id", **file)
+    add(
+        ["embed", "classify", "plot"],
+        "--periods",
+        help="a table of source_id and period, to use instead of a search",
+        **file,
+    )
+    add(["classify"], "--save", type=Path, metavar="DIR", help="keep the model fitted to --labels")
+    add(["plot"], "--ids", "--id", action="extend", nargs="+", metavar="ID", help="these sources")
+    add(["plot"], "--class", dest="of_class", metavar="CLASS", help="the sources of this class")
+    add(
+        ["plot"],
+        "--table",
+        help="the sources of any result, in its order and at its periods",
+        **file,
+    )
+    add(["plot"], "--out", required=True, help="a .pdf or .png file", **file)
+    formats = "a .csv, .ecsv, .fits, .vot or .parquet file"
+    add(["embed"], "--out", required=True, help=formats, **file)
+    add(searches, "--out", help=f"{formats} (default: print)", **file)
     add(["run"], "--out", type=Path, required=True, metavar="DIR", help="the folder to work in")
     add(
-        [*_QUERIES, "serve"],
+        [*_QUERIES, "plot", "serve"],
         "--band",
-        help="the one band to use (default: the model's, or else each source's longest)",
+        help="the one band to use (default: all, unless the model is of one band)",
     )
-    for name in ("inspect", *_QUERIES, "serve", "run"):
+    for name in ("inspect", *_QUERIES, "plot", "serve", "run"):
         _add_pairs(named[name], "--column", "ROLE=NAME", "name a column, such as time=when")
         add([name], "--keep-flagged", action="store_true", help="skip the survey's quality cut")
     _add_pairs(named["run"], "--set", "KEY=VALUE", "change a setting, such as train.epochs=5")
     add(
-        [*_QUERIES, "serve", "run"], "--cores", type=_positive, help="threads to use (default: all)"
+        [*_QUERIES, "plot", "serve", "run"],
+        "--cores",
+        type=_positive,
+        help="threads to use (default: all)",
     )
     add(
         ["run"],

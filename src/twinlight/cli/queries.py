@@ -1,29 +1,48 @@
-"""The commands that give a table: `embed`, `classify`, `similar`, `outliers` and `audit`."""
+"""The commands that give a table, such as `embed` and `classify`."""
 
 import logging
 from argparse import Namespace
+from typing import Any
 
-from twinlight.api import queries
+import twinlight
 from twinlight.api.outputs import protect, write_result
+from twinlight.io.exports import format_of
 
 _PRINTED_ROWS = 30
+_FILES = ("labels", "catalog", "periods", "table", "to", "like", "unlike")
+_OTHERS = ("count", "within", "save", "ids", "of_class", "model", "band", "keep_flagged")
+_PRINTED = (
+    "source_id",
+    "class",
+    "probability",
+    "nearest_class",
+    "variability",
+    "period",
+    "period_error",
+    "amplitude",
+    "flags",
+)
 
 log = logging.getLogger(__name__)
 
 
-def main(options: Namespace) -> int:
-    own = {name: getattr(options, name) for name in ("labels", "to", "count") if name in options}
+def arguments(options: Namespace) -> dict[str, Any]:
+    """For the function of the command's name, once it is sure that `--out` replaces no input."""
+    own = {name: getattr(options, name) for name in (*_FILES, *_OTHERS) if name in options}
     if options.out:
-        protect(options.out, [*options.curves, own.get("labels"), own.get("to")], options.model)
-    table = getattr(queries, options.command)(
-        options.curves,
-        model=options.model,
-        band=options.band,
-        columns=options.column,
-        keep_flagged=options.keep_flagged,
-        threads=options.cores,
-        **own,
-    )
+        files = [own.get(name) for name in _FILES]
+        inputs = [
+            item for given in files for item in (given if isinstance(given, list) else [given])
+        ]
+        protect(options.out, [*options.curves, *inputs], options.model)
+    return own | {"curves": options.curves, "columns": options.column, "threads": options.cores}
+
+
+def main(options: Namespace) -> int:
+    if options.out:
+        format_of(options.out)
+    own = arguments(options)
+    table = getattr(twinlight, options.command)(**own)
     trained_on = table.attrs.get("trained_on", {})
     origin = (
         "SIMULATED data" if trained_on.get("simulated") else trained_on.get("name", "unknown data")
@@ -34,8 +53,13 @@ def main(options: Namespace) -> int:
             "Wrote %d rows to %s, from a model trained on %s.", len(table), options.out, origin
         )
     else:
-        print(table[: own.get("count") or _PRINTED_ROWS].to_string(index=False))
+        shown = table.filter(_PRINTED) if options.command == "classify" else table
+        print(
+            shown[: None if own.get("count") else _PRINTED_ROWS].to_string(index=False, na_rep="")
+        )
         log.info(
-            "%d rows in all, from a model trained on %s. --out saves them.", len(table), origin
+            "%d rows in all, from a model trained on %s. --out saves every column.",
+            len(table),
+            origin,
         )
     return 0

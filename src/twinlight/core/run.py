@@ -45,6 +45,7 @@ _PRODUCTS = {
     "part.embeddings": "embeddings/{variant}/{part}.parquet",
     "arrays": "periodograms",
     "classifier": "heads/classifier.safetensors",
+    "classifier_scores": "heads/classifier.csv",
     "predictions": "predictions.parquet",
     "cv.predictions": "cv/{variant}.parquet",
     "bands": "band_predictions.parquet",

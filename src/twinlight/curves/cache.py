@@ -24,12 +24,18 @@ _MANIFEST = "manifest.json"
 
 def write_shard(curves: Curves, path: AnyPath) -> None:
     columns = {name: pa.array(getattr(curves, name), pa.string()) for name in ("source_id", "band")}
+    if curves.positions:
+        places = [curves.positions.get(name, (np.nan, np.nan)) for name in curves.source_id]
+        columns |= dict(
+            zip(("ra", "dec"), map(pa.array, np.reshape(places, (-1, 2)).T), strict=True)
+        )
     for name in POINT_COLUMNS:
         columns[name] = pa.LargeListArray.from_arrays(curves.offsets, getattr(curves, name))
     metadata = {
         "format_version": str(FORMAT_VERSION),
         "kind": curves.kind,
         "time_system": curves.time_system,
+        "is_relative": "yes" * curves.is_relative,
     }
     with replacing(path) as temporary:
         table = pa.table(columns, metadata=metadata)
@@ -41,7 +47,13 @@ def read_shard(path: AnyPath) -> Curves:
     metadata = {key.decode(): value.decode() for key, value in table.schema.metadata.items()}
     require_format(int(metadata["format_version"]), FORMAT_VERSION, path)
     lists = {name: table[name].combine_chunks() for name in POINT_COLUMNS}
+    positions = {}
+    if "ra" in table.column_names:
+        places = zip(*(table[name].to_pylist() for name in ("source_id", "ra", "dec")), strict=True)
+        positions = {name: (ra, dec) for name, ra, dec in places if np.isfinite(ra)}
     return Curves(
+        positions=positions,
+        is_relative=bool(metadata.get("is_relative")),
         source_id=table["source_id"].to_numpy(),
         band=table["band"].to_numpy(),
         offsets=offsets_of(lists["time"].value_lengths().to_numpy()),

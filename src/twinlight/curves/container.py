@@ -33,6 +33,10 @@ class Curves:
         The files and sources that could not be read, each with the reason.
     positions
         Right ascension and declination in degrees, for the sources whose files give them.
+    periods
+        In days, for the sources whose periods the user has given.
+    is_relative
+        Whether the magnitudes were made from fluxes, and so have no zero point.
     """
 
     source_id: np.ndarray
@@ -46,6 +50,8 @@ class Curves:
     time_system: str = "unknown"
     problems: Mapping[str, str] = field(default_factory=dict)
     positions: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    periods: Mapping[str, float] = field(default_factory=dict)
+    is_relative: bool = False
 
     def __len__(self) -> int:
         return len(self.source_id)

@@ -96,7 +96,11 @@ def preprocess(
         | {"rows_kept": remaining[:, -1], "reason": reasons}
     )
     return replace(
-        clean.select(usable & enough[owner[cleaned]]), time_system=curves.time_system
+        clean.select(usable & enough[owner[cleaned]]),
+        time_system=curves.time_system,
+        positions=curves.positions,
+        periods=curves.periods,
+        is_relative=curves.kind == "flux",
     ), report
 
 

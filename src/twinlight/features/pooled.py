@@ -9,7 +9,7 @@ import pandas as pd
 from twinlight.core.kernels import compiled
 from twinlight.curves.container import Curves
 from twinlight.curves.shelf import Shelf
-from twinlight.periodogram.search import best_period, search_series
+from twinlight.periodogram.search import search_series
 
 _AT_ONCE = 64  # sources in a thread's piece of work
 
@@ -27,8 +27,7 @@ class Points(NamedTuple):
 class Pooled(NamedTuple):
     source_id: np.ndarray
     points: Points
-    frequency: np.ndarray  # (sources, 2): the fields of `Period`
-    amplitude: np.ndarray  # magnitudes, from the 1st to the 99th percentile
+    frequency: np.ndarray  # (sources, 2): of the best fold, and of its strongest harmonic
     level: np.ndarray  # (sources, bands): mean magnitude, or NaN for a missing band
     log_ratio: np.ndarray  # (sources, bands): amplitude over the pooled one
 
@@ -49,7 +48,7 @@ class Shelved:
 
 
 @compiled()
-def _pool(
+def on_one_scale(
     offsets: np.ndarray, mag: np.ndarray, mag_err: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """One source's bands about their means and at one amplitude; and each band's own two."""
@@ -76,14 +75,12 @@ def _pool(
 def pool_bands(
     curves: Curves,
     bands: Sequence[str],
-    min_period_days: float,
+    frequency: np.ndarray,
     each: Callable[[Any, Iterable[Any]], Iterable[Any]] = map,
-    known_frequency: np.ndarray | None = None,
 ) -> Pooled:
-    """Pool each source's clean curves, which must be adjacent, and find its period.
+    """Pool each source's clean curves, which must be adjacent.
 
     A curve in none of `bands` gives its shape but no colour. `each` maps, perhaps in threads.
-    `known_frequency`, from an earlier call, saves the search.
     """
     source, source_id = pd.factorize(curves.source_id)
     first = np.flatnonzero(np.diff(source, prepend=-1, append=-1))
@@ -96,24 +93,21 @@ def pool_bands(
         np.empty(size, np.float32),
         np.repeat(slot, curves.lengths),
     )
-    frequency = np.empty((count, 2)) if known_frequency is None else known_frequency
-    amplitude = np.empty(count)
     level, log_ratio = np.full((2, count, len(bands)), np.nan, np.float32)
 
     def fill(start: int) -> None:
         for index in range(start, min(start + _AT_ONCE, count)):
             offsets = curves.offsets[first[index] : first[index + 1] + 1]
             rows, slots = slice(offsets[0], offsets[-1]), slot[first[index] : first[index + 1]]
-            mag, mag_err, *own = _pool(offsets - offsets[0], curves.value[rows], curves.error[rows])
+            mag, mag_err, *own = on_one_scale(
+                offsets - offsets[0], curves.value[rows], curves.error[rows]
+            )
             for column, values in zip((level, log_ratio), own, strict=True):
                 column[index, slots[slots >= 0]] = values[slots >= 0]
-            amplitude[index] = np.ptp(np.sort(mag)[[len(mag) // 100, -1 - len(mag) // 100]])
             order = np.argsort(curves.time[rows], kind="stable")
             series = search_series(curves.time[rows][order], mag[order], mag_err[order])
-            if known_frequency is None:
-                frequency[index] = best_period(series, min_period_days)
             points.time[rows], points.mag[rows] = series.time, mag[order]
             points.weight[rows], points.band[rows] = series.weight, points.band[rows][order]
 
     list(each(fill, range(0, count, _AT_ONCE)))
-    return Pooled(np.asarray(source_id, object), points, frequency, amplitude, level, log_ratio)
+    return Pooled(np.asarray(source_id, object), points, frequency, level, log_ratio)

@@ -29,6 +29,8 @@ def _fits_table(hdu: fits.BinTableHDU | fits.TableHDU, primary: fits.Header) -> 
         values, name = np.asarray(hdu.data[column.name]), column.name
         if values.dtype.kind in "SU":
             values = np.char.strip(values.astype(str))
+            if str(hdu.header.get("CREATOR")).startswith("twinlight"):
+                values = np.array([own.encode().decode("unicode_escape") for own in values], str)
         elif values.shape[1:] == (2,) and (column.coord_type or name.casefold() == "time"):
             values = values.sum(1)  # astropy writes a time as two doubles
         elif values.shape[1:] == (1,):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
 
 from twinlight.core.errors import TwinlightError
@@ -82,14 +83,15 @@ def _parse(
         table = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=r"\s+" if separator == " " else separator,
-            names=names + spare,
-            dtype=dict.fromkeys(as_text, object) or None,
+            names=pd.RangeIndex(width),  # which pandas builds much faster than an index of text
+            dtype={names.index(name): object for name in as_text} or None,
             keep_default_na=False,
             na_values=[""],
             skipinitialspace=True,
             low_memory=False,
             on_bad_lines="warn",
         )
+    table.columns = pd.Index(names + spare, object)
     skipped = sum(str(own.message).count("Skipping line") for own in complaints)
     if not spare:
         return table, skipped
@@ -100,7 +102,7 @@ def _parse(
 def _rows_only(table: pd.DataFrame, is_last: bool) -> pd.DataFrame:
     """Without empty rows and a row of totals."""
     first = table[next(filter(None, table.columns), "")]  # a Markdown table starts with a bar
-    if first.dtype.kind in "fi" and not first.hasnans:
+    if first.dtype.kind in "fi" and np.isfinite(first.to_numpy().sum()):
         return table
     if first.hasnans:
         keep = table.notna().any(axis=1)

@@ -73,6 +73,8 @@ def _as_header(line: str, layout: Layout) -> tuple[tuple[bool, int, bool], str, 
 def _separator_under(line: str, separator: str, names: list[str], of_numbers: bool) -> str | None:
     """How a line parts into a row for these names, if it does."""
     cells = fields(line, separator)
+    if line.count('"') % 2 and not line.startswith("#"):  # a cell goes on in the next line
+        return separator
     if not any(cells) or (of_numbers and not any(re.match(r"[-+<>.]?\d", cell) for cell in cells)):
         return None
     if line.startswith("#") and (len(cells) != len(names) or count_numbers(cells) < 2):

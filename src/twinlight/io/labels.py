@@ -10,6 +10,7 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
 from twinlight.io.columns import ID_NAMES, Layout
 from twinlight.io.formats import Readable, describe, read_table
+from twinlight.io.sources import spelling
 from twinlight.io.values import coded_text, numbers
 
 LEVELS = ("class", "class_mid", "class_broad")
@@ -25,8 +26,8 @@ LABEL_NAMES = {
     **LEVEL_NAMES,
     "split": "split",
     "simbad_type": "simbad_type main_type otype",
-    "ra": "ra ra_deg raj2000 meanra",
-    "dec": "dec dec_deg dej2000 decj2000 meandec",
+    "ra": "ra ra_deg raj2000 meanra ra_icrs radeg",
+    "dec": "dec dec_deg dej2000 decj2000 meandec de_icrs dedeg",
     "period": "period period_days",
     "logg": "logg",
 }
@@ -54,11 +55,11 @@ def text_column(column: pd.Series, file: object) -> pd.Series:
     """Names with one spelling each: the commonest, where they differ only in letter case."""
     codes, names = coded_text(column, file, str(column.name))
     text = _without_decimals(pd.Series(names[codes], index=column.index, dtype="str"))
-    spelling = {
+    usual = {
         name.casefold(): "" if re.fullmatch(_NO_LABEL, name.casefold()) else name
         for name in text.value_counts().index[::-1]
     }
-    return text.str.casefold().map(spelling).astype("str")
+    return text.str.casefold().map(usual).astype("str")
 
 
 def complete(labels: pd.DataFrame) -> pd.DataFrame:
@@ -109,13 +110,23 @@ def _one_row_each(labels: pd.DataFrame, file: object) -> pd.DataFrame:
     return complete(sources.first().reset_index())
 
 
+def as_spelt_in(ids: pd.Series, source_ids: pd.Index) -> pd.Series:
+    """Ids as the curves have them. `1001.0` is `1001` and `rr lyr` is `RR Lyr`, in either file."""
+    if not len(loose := ids[~ids.isin(source_ids)]):
+        return ids
+    forms = _without_decimals(source_ids.astype("str")).map(spelling)
+    spelt = pd.Series(source_ids, forms)[~forms.duplicated(keep=False)]
+    found = _without_decimals(loose).map(spelling).map(spelt)
+    # Two stars of a table may differ by letter case alone.
+    found = found.where(~found.isin(ids) | (found == _without_decimals(loose)))
+    return found.reindex(ids.index).fillna(ids).astype("str")
+
+
 def match_labels(labels: pd.DataFrame, source_ids: pd.Index, file: object) -> pd.DataFrame:
     """One row for each of `source_ids`, labelled or not. Reports labels that match no curve."""
-    ids = labels["source_id"]
-    if len(loose := ids[~ids.isin(source_ids)]):  # 1001.0 and 1001 are one id, in either file
-        spelt = dict(zip(_without_decimals(source_ids.astype("str")), source_ids, strict=True))
-        ids = _without_decimals(loose).map(spelt).reindex(ids.index).fillna(ids)
-        labels = _one_row_each(labels.assign(source_id=ids.astype("str")), file)
+    labels = _one_row_each(
+        labels.assign(source_id=as_spelt_in(labels["source_id"], source_ids)), file
+    )
     strays = labels["source_id"][~labels["source_id"].isin(source_ids)]
     if len(strays) == len(labels):
         raise TwinlightError(

@@ -72,7 +72,7 @@ _OWN_ERRORS = {  # those not named after their values
 }
 _NOT_A_VALUE = re.compile(
     r"err|unc|sig|lim|zp|zero|sky|bkg|back|ref|templ|snr|flag|image|mean|median|status|type|sys|"
-    r"rms|std|comp|check|^[ck]mag|min$|max$|^mmag$|model|resid|unit"
+    r"rms|std|comp|check|^[ck]mag|(mag|flux)(min|max)|min$|max$|^mmag$|model|resid|unit"
 )
 _DECORATION = re.compile(r"^[edlunf]_(?=[a-z]+mag|mag|flux)|^[de](?=mag|flux)", re.IGNORECASE)
 _COMPARISON = re.compile(r"[_ .-][ck]\d+$", re.IGNORECASE)

@@ -83,11 +83,12 @@ class Photometry:
         self.role = "mag" if "mag" in roles else "flux"
         self.scales = dict.fromkeys(("mag", "mag_err", "flux_err"), 1.0)
         self.is_decided = self.is_signed = self.uses_zero_point = False
-        for name in table if "is_limit" not in roles else ():
+        unused = [name for name in table if name not in roles.values()]
+        for name in unused if "is_limit" not in roles else ():
             column = table[name]
             if key(name) == f"l{key(roles[self.role])}":  # as VizieR has it
                 roles["is_limit"] = name
-            elif name not in roles.values() and not pd.api.types.is_numeric_dtype(column):
+            elif not pd.api.types.is_numeric_dtype(column):
                 is_status = len(texts := distinct_text(column, most=8)) <= 8
                 if is_status and any(map(_LIMIT_WORDS.fullmatch, texts)):
                     roles["status"] = name

@@ -158,6 +158,8 @@ class Encoder(ABC):
         curves = stitched(curves, band)
         if band is not None and band not in curves.bands:
             band = next((own for own in curves.bands if own.casefold() == band.casefold()), band)
+        if band is None and self.pools_bands and self.cleaning.band in (None, ALL_BANDS):
+            band = ALL_BANDS
         chosen = bands_to_embed(curves, self.bands) if band is None else band
         clean, report = preprocess(curves, chosen, self.cleaning)
         return clean, dict(zip(report["source_id"], report["reason"], strict=True))
@@ -220,14 +222,14 @@ class Encoder(ABC):
         curves
             What `twinlight.read` returns or takes.
         band
-            By default the model's own, or the best-sampled band of a source that has none of them.
-            FALCO takes all quarters, or the one named.
+            By default `recipe: best` takes all bands together, and FALCO all quarters. The paper's
+            recipe takes its own band, or the best-sampled band of a source that lacks it.
 
         Returns
         -------
         DataFrame
             `source_id` and `embedding`, a float32 array. The recipes `paper` and `best` add the
-            `band` used, and `best` the `period` in days and the `amplitude` in magnitudes.
+            `band` used, and `best` the period and the other measurements of `classify`.
             `attrs["dropped"]` says why any source is missing.
         """
         curves = as_curves(curves)

@@ -11,7 +11,7 @@ from twinlight.periodogram.harmonics import evidence, harmonic_sums
 from twinlight.periodogram.nufft import nufft_power
 from twinlight.periodogram.settings import MOST_FREQUENCIES
 
-_SAMPLES_PER_PEAK = 3
+SAMPLES_PER_PEAK = 3
 _PEAKS, _SUMMED_PEAKS, _FINALISTS = 6, 4, 2
 _REFINEMENTS = (0.15, 0.05, 0.017)  # in peak widths
 
@@ -56,29 +56,58 @@ def _sum_harmonics(power: np.ndarray) -> None:
 
 
 @compiled()
-def _choose(
-    time: np.ndarray, residual: np.ndarray, weight: np.ndarray, power: np.ndarray, step: float
-) -> tuple[float, float]:
-    width = _SAMPLES_PER_PEAK * step
-    power[: _SAMPLES_PER_PEAK // 2 + 1] = 0
-    peaks = _tops(power, _PEAKS)
-    _sum_harmonics(power)
-    peaks = np.append(peaks, _tops(power, _SUMMED_PEAKS) / 4)
-    trials = np.maximum(np.append(peaks, peaks / 2) * step, width / 2)
-    best, best_score = trials[0], -np.inf
-    for frequency in trials[np.argsort(-evidence(time, residual, weight, trials))[:_FINALISTS]]:
-        for reach in _REFINEMENTS:
-            around = frequency + reach * width * np.array([0.0, -1.0, 1.0])
-            scores = evidence(time, residual, weight, around)
-            frequency = around[scores.argmax()]
-        if scores.max() > best_score:
-            best, best_score = frequency, scores.max()
-    signal = harmonic_sums(time, residual, weight, best, 1)[1]
-    return best, best * (2 if abs(signal[2]) > abs(signal[1]) else 1)
+def peaks_of(power: np.ndarray, step: float, last: int) -> np.ndarray:
+    """The frequencies of the highest peaks before index `last`. This overwrites `power`."""
+    power[: SAMPLES_PER_PEAK // 2 + 1] = 0
+    peaks = _tops(power[:last], _PEAKS)
+    _sum_harmonics(power[: 4 * last])
+    return np.append(peaks, _tops(power[: 4 * last], _SUMMED_PEAKS) / 4) * step
+
+
+@compiled()
+def refined(series: Series, frequency: float, width: float) -> tuple[float, float]:
+    """The top of the peak in `evidence` that is `width` wide and near `frequency`; and its height."""
+    height = evidence(series, np.array([frequency]))[0]
+    for reach in _REFINEMENTS:
+        around = frequency + reach * width * np.array([-1.0, 1.0])
+        scores = evidence(series, around)
+        if scores.max() > height:
+            frequency, height = around[scores.argmax()], scores.max()
+    return frequency, height
+
+
+@compiled()
+def dominant(series: Series, frequency: float) -> float:
+    signal = harmonic_sums(series, frequency, 1)[1]
+    return frequency * (2 if abs(signal[2]) > abs(signal[1]) else 1)
+
+
+@compiled()
+def best_peak(series: Series, peaks: np.ndarray, width: float) -> float:
+    trials = np.maximum(np.append(peaks, peaks / 2), width / 2)
+    scores, best, best_score = evidence(series, trials), trials[0], -np.inf
+    for _ in range(_FINALISTS):
+        frequency, score = refined(series, trials[scores.argmax()], width)
+        scores[scores.argmax()] = -np.inf
+        if score > best_score:
+            best, best_score = frequency, score
+    return best
 
 
 def search_series(time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray) -> Series:
     return normalise(time, *softened(mag.astype(np.float64), mag_err.astype(np.float64)))
+
+
+def search_power(series: Series, min_period_days: float) -> tuple[np.ndarray, float]:
+    """GLS power from zero frequency up, and the grid's step."""
+    step = 1 / (SAMPLES_PER_PEAK * max(series.time.max(), 2 * min_period_days))
+    if (count := int(1 / min_period_days / step) + 2) > MOST_FREQUENCIES:
+        raise TwinlightError(
+            f"periodogram.min_period_days is {min_period_days:g}, which on a baseline of "
+            f"{series.time.max():.0f} days needs {count:,} frequencies. The limit is "
+            f"{MOST_FREQUENCIES:,}, so raise it to {1.1 / step / MOST_FREQUENCIES:.2g} or more."
+        )
+    return nufft_power(*series, 0.0, step, count), step
 
 
 def best_period(series: Series, min_period_days: float) -> Period:
@@ -86,12 +115,6 @@ def best_period(series: Series, min_period_days: float) -> Period:
 
     Every curve gets a period, whether or not it repeats; the longest is twice the baseline.
     """
-    step = 1 / (_SAMPLES_PER_PEAK * max(series.time.max(), 2 * min_period_days))
-    if (count := int(1 / min_period_days / step) + 2) > MOST_FREQUENCIES:
-        raise TwinlightError(
-            f"periodogram.min_period_days is {min_period_days:g}, which on a baseline of "
-            f"{series.time.max():.0f} days needs {count:,} frequencies. The limit is "
-            f"{MOST_FREQUENCIES:,}, so raise it to {1.1 / step / MOST_FREQUENCIES:.2g} or more."
-        )
-    power = nufft_power(*series, 0.0, step, count)
-    return Period(*_choose(*series, power, step))
+    power, step = search_power(series, min_period_days)
+    best = best_peak(series, peaks_of(power, step, len(power)), SAMPLES_PER_PEAK * step)
+    return Period(best, dominant(series, best))

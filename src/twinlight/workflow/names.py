@@ -32,7 +32,11 @@ _FALCO_ONLY = {
 def short_names(main: Place) -> dict[str, str]:
     """Each short name's work product, for the dataset now configured."""
     kepler = main.at(dataset=main.config.kepler_dataset, which="all")
-    own = _MAIN | {_CLASSIFIER: "classifier", _REPORT: "report"}
+    own = _MAIN | {
+        _CLASSIFIER: "classifier",
+        "classifier.csv": "classifier_scores",
+        _REPORT: "report",
+    }
     names = {name: main.path(product) for name, product in own.items()}
     names |= {f"{FALCO}/{name}": kepler.path(f"falco.{own}") for name, own in _FALCO_ONLY.items()}
     names[_DETAILS] = main.path("details", item="table2")

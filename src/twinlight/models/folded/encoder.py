@@ -16,6 +16,11 @@ from twinlight.models.machine import Machine
 lazy from twinlight.curves.container import Curves
 lazy from twinlight.curves.shelf import empty_shelf
 lazy from twinlight.features.pooled import Pooled, Shelved, pool_bands
+lazy from twinlight.features.variability.measure import (
+    as_columns,
+    fold_frequencies,
+    measure_sources,
+)
 lazy from twinlight.models.arrays import ArrayStore
 lazy from twinlight.models.folded.network import FoldedNetwork, whitening_basis
 lazy from twinlight.models.folded.task import FoldedTask
@@ -27,22 +32,21 @@ lazy from twinlight.models.workers import Workers
 _PIECE = 256  # sources
 
 
-def _pooled(
-    clean: Curves, bands: tuple[str, ...], settings: FoldedSettings, pool: Workers
-) -> Pooled:
-    """`pool_bands`, with the periods that an earlier job found in the same curves."""
+def _measured(clean: Curves, settings: FoldedSettings, pool: Workers) -> np.ndarray:
+    """`measure_sources`, or what an earlier job found in the same curves."""
     shortest, folder = settings.periodogram.min_period_days, pool.machine.arrays
     if not folder:
-        return pool_bands(clean, bands, shortest, pool.on_cpu)
-    store, owners = (
-        ArrayStore(folder / "periods", code_digest(pool_bands)),
-        "\n".join(clean.source_id),
-    )
+        return measure_sources(clean, shortest, pool.on_cpu)
+    store = ArrayStore(folder / "periods", code_digest(measure_sources))
+    owners = "\n".join(clean.source_id)
     key = digest(repr(shortest), owners, clean.offsets, clean.time, clean.value, clean.error)
-    pooled = pool_bands(clean, bands, shortest, pool.on_cpu, known := store.get(key))
-    if known is None:
-        store.put(key, pooled.frequency)
-    return pooled
+    if (found := store.get(key)) is None:
+        store.put(key, found := measure_sources(clean, shortest, pool.on_cpu))
+    return found
+
+
+def _pooled(clean: Curves, found: np.ndarray, bands: tuple[str, ...], pool: Workers) -> Pooled:
+    return pool_bands(clean, bands, fold_frequencies(clean, found), pool.on_cpu)
 
 
 class FoldedEncoder(Encoder):
@@ -62,7 +66,10 @@ class FoldedEncoder(Encoder):
         cls, network: FoldedNetwork, sample: Sample, settings: FoldedSettings, pool: Workers
     ) -> tuple[Table, dict[str, Any]]:
         with empty_shelf() as shelf:
-            parts = (_pooled(shard, sample.bands, settings, pool) for shard in sample.shards)
+            parts = (
+                _pooled(shard, _measured(shard, settings, pool), sample.bands, pool)
+                for shard in sample.shards
+            )
             sides = sample.numbers("train"), sample.numbers("validation")
             task = FoldedTask(network, Shelved(parts, shelf), settings, *sides, pool)
             history, codes = optimise(task, pool.machine.checkpoint), task.codes()
@@ -77,7 +84,8 @@ class FoldedEncoder(Encoder):
         return replace(self, weights=packed(self.network), settings=settings, learned={})
 
     def embed_shard(self, clean: Curves, pool: Workers) -> dict[str, Any]:
-        pooled = _pooled(clean, self.bands, self.settings, pool)
+        found = _measured(clean, self.settings, pool)
+        pooled = _pooled(clean, found, self.bands, pool)
 
         @torch.no_grad()
         def forward(sources: np.ndarray) -> np.ndarray:
@@ -93,6 +101,5 @@ class FoldedEncoder(Encoder):
             "source_id": pooled.source_id,
             "embedding": [row for piece in pool.on_cpu(forward, pieces) for row in piece],
             "band": pd.array(list(map("+".join, used.values())), "str"),
-            "period": 1 / pooled.frequency[:, 0],
-            "amplitude": pooled.amplitude.round(6),
+            **as_columns(clean, found),
         }

@@ -15,6 +15,7 @@ from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
 from twinlight.workflow.stage import stage
 lazy from twinlight.analysis.classifier import own_classifier
+lazy from twinlight.analysis.trust import cross_validated_scores
 lazy from twinlight.curves.cache import Shards
 lazy from twinlight.io.writing import write_csv, write_parquet
 lazy from twinlight.models.order import launch
@@ -150,7 +151,7 @@ def embed_part(job: Job) -> None:
 
 
 @stage(
-    makes="classifier",
+    makes="classifier classifier_scores",
     inputs="clean model weights embeddings split",
     code=family_code,
     mem_mb=8000,
@@ -163,3 +164,5 @@ def fit_classifier(job: Job) -> None:
     machine = replace(job.machine, arrays=None)  # the simulated background is of no use to others
     head = own_classifier(model, job.table("embeddings"), job.table("split"), clean, machine)
     head.save(job.output["classifier"], model.checksum)
+    if "classifier_scores" in job.output:
+        write_csv(cross_validated_scores(head), job.output["classifier_scores"])

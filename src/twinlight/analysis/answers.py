@@ -1,0 +1,80 @@
+"""A classifier's answer for each source, in the light of whether and how it varies."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from twinlight.analysis.classifier import UNKNOWN, chances, predict
+from twinlight.io.columns import plain
+from twinlight.io.embeddings import vectors_of
+from twinlight.models.head import Head
+
+CONSTANT = "constant"
+_VSX_TYPES = {
+    **{plain(own): own for own in ("EA", "EB", "EW", "ELL", "CEP", "ACEP", "DCEP", "DSCT", "LPV")},
+    **{
+        plain(own): own for own in ("RRAB", "RRC", "RRD", "AGN", "QSO", "YSO", "SN", "SN Ia", "RCB")
+    },
+    **{"ebew": "EB|EW", "rscvn": "ROT", "t2cep": "CW", "cvnova": "CV", "blazar": "BLLAC"},
+    **{"flare": "UV", "rrl": "RR", CONSTANT: "CST"},
+}
+_ECLIPSING, _PULSATING = ("EA", "EB", "EW", "EB|EW"), ("RRAB", "RRC", "RRD", "DSCT", "DCEP")
+
+
+def probability_column(name: str) -> str:
+    return "p_" + re.sub(r"[\s/]", "_", name)
+
+
+def _repeats(head: Head) -> np.ndarray:
+    """Which classes are of periodic sources."""
+    unknown = np.full(len(head.facts["classes"]), np.inf)
+    # A head of release 0.1.0 says so only by having a limit for the class.
+    return head.arrays.get("repeats", np.isfinite(head.arrays.get("ratio_limits", unknown)))
+
+
+def _outside(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray:
+    outside = np.zeros(len(table), bool)
+    limits = {"amplitude": head.arrays.get("amplitude_limits")}
+    if "period_limits" in head.arrays:
+        limits["period"] = head.arrays["period_limits"][nearest].T
+    for name, own in limits.items():
+        if own is not None and name in table:
+            outside |= ((table[name] < own[0]) | (table[name] > own[1])).to_numpy()
+    return outside
+
+
+def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
+    """`predict` for a table of embeddings, with `vsx_type`, `flags` and every class's probability."""
+    vectors = vectors_of(table)
+    found = predict(head, vectors, table.get("amplitude")).set_axis(table.index)
+    odds = chances(head, vectors).set_axis(table.index)
+    nearest = odds.to_numpy().argmax(1)
+    flags = table.get("flags", pd.Series("not_measured", table.index)).fillna("")
+    is_constant = np.zeros(len(table), bool)
+    if "variability" in table:
+        is_constant = (table["variability"] == CONSTANT).to_numpy()
+        found.loc[(table["variability"] == "aperiodic") & _repeats(head)[nearest], "class"] = (
+            UNKNOWN
+        )
+        sure = table["variability_probability"].where(is_constant, 0)
+        odds = odds.mul(1 - sure, axis=0)
+        own = next((name for name in odds if name.casefold() == CONSTANT), CONSTANT)
+        odds[CONSTANT] = odds.pop(own) + sure if own in odds else sure
+        found.loc[is_constant, ["class", "nearest_class"]] = CONSTANT
+        found.loc[is_constant, "probability"] = odds[CONSTANT].round(4)
+        found.loc[is_constant, "novelty"] = np.nan
+    found["vsx_type"] = found["class"].map(lambda name: _VSX_TYPES.get(plain(name), "VAR"))
+    is_eclipsing = flags.str.contains("eclipsing")
+    others = {
+        "outside_training_range": _outside(head, table, nearest) & ~is_constant,
+        "class_disagrees": found["vsx_type"]
+        .isin(_PULSATING)
+        .where(is_eclipsing, found["vsx_type"].isin(_ECLIPSING))
+        & (table.get("variability", "") == "periodic"),
+    }
+    for name, applies in others.items():
+        flags = flags.where(~np.asarray(applies, bool), flags + f" {name}")
+    return found.assign(flags=flags.str.strip()).join(
+        odds.round(4).rename(columns=probability_column)
+    )

@@ -1,0 +1,118 @@
+"""`classify`: a catalogue with one row a source."""
+
+import logging
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from twinlight.analysis.answers import answers
+from twinlight.analysis.classifier import own_classifier
+from twinlight.analysis.novelty import background_size
+from twinlight.analysis.trust import cross_validated_scores
+from twinlight.api.source import Source
+from twinlight.core.errors import TwinlightError
+from twinlight.core.files import AnyPath
+from twinlight.io.catalog import read_catalog, rows_for
+from twinlight.io.embeddings import model_name
+from twinlight.io.formats import describe
+from twinlight.io.labels import labels_for, read_labels
+from twinlight.io.meanings import MEANINGS
+from twinlight.io.rows import Columns
+from twinlight.models.head import Head
+from twinlight.models.machine import Machine
+
+log = logging.getLogger(__name__)
+
+
+def _fitted(source: Source, table: pd.DataFrame, labels: Any, options: dict[str, Any]) -> Head:
+    """As `twinlight run` fits one, but to every label."""
+    known = labels_for(table["source_id"], labels).assign(split="")
+    ids, clean = known["source_id"][known["class"] != ""], []
+    if count := background_size(len(ids)):
+        for raw in source.curves_of(ids.sample(count, random_state=0)):
+            source.check_model(table)
+            clean.append(source.model.clean(raw, options.get("band"))[0])
+        if not clean:
+            log.info("Without the light curves, `unknown` goes by distance and amplitude alone.")
+    return own_classifier(source.model, table, known, clean, Machine(options.get("threads")))
+
+
+def _with_catalog(table: pd.DataFrame, catalog: pd.DataFrame, file: str) -> pd.DataFrame:
+    own = rows_for(table["source_id"], catalog, file)
+    if {"ra", "dec"} <= set(own):
+        has_place = own[["ra", "dec"]].notna().all(axis=1)
+        table = table.assign(
+            **{name: own.pop(name).where(has_place, table[name]) for name in ("ra", "dec")}
+        )
+    ours = {name.casefold() for name in table}
+    return table.join(own.rename(columns=lambda n: f"catalog_{n}" if n.casefold() in ours else n))
+
+
+def classify(
+    curves: Any,
+    model: Any = None,
+    labels: Any = None,
+    *,
+    catalog: Any = None,
+    save: AnyPath | None = None,
+    columns: Columns = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Say whether each source varies, and give its class, its period and their flags.
+
+    Parameters
+    ----------
+    curves, model, columns, **options
+        As for `embed`.
+    labels
+        A file or table of `source_id` and `class`, for some of the curves. A classifier is then
+        fitted to them, and used instead of the model's own.
+    catalog
+        A file or table with `source_id`. Its positions and other columns are joined.
+    save
+        A new folder, in which to keep the model with the classifier fitted to `labels`.
+
+    Returns
+    -------
+    DataFrame
+        The columns of docs/catalogue.md. With `labels`, `attrs["scores"]` has the classifier's
+        cross-validated scores by class.
+    """
+    source = Source(curves, model, columns, options.pop("keep_flagged", False))
+    listed = None if catalog is None else read_catalog(catalog)  # before the long wait
+    if labels is not None:
+        read_labels(labels)
+    elif "classifier" not in source.model.heads:
+        raise TwinlightError(
+            f"The model {source.model.folder or 'given'} has no classifier of its own. Give "
+            "--labels for some of the sources, or use --model catalina."
+        )
+    if save and (labels is None or Path(save).is_file() or any(Path(save).glob("*"))):
+        raise TwinlightError(f"--save {save} needs --labels, and a folder that is new or empty.")
+    table = source.embeddings(measured=True, **options)
+    if labels is None or save:
+        source.check_model(table)
+    head = (
+        source.model.heads["classifier"]
+        if labels is None
+        else _fitted(source, table, labels, options)
+    )
+    if save:
+        replace(source.model, heads={**source.model.heads, "classifier": head}).save(save)
+
+    found = answers(head, table)
+    rest = table.drop(columns=["embedding", *found], errors="ignore")
+    whole = found.join(rest).assign(model=model_name(table), twinlight_version=version("twinlight"))
+    whole = whole.assign(**{name: float("nan") for name in ("ra", "dec") if name not in whole})
+    first = [name for name in MEANINGS if name in whole]
+    ranges, chances = whole.filter(regex="^mag_m").columns, found.filter(regex="^p_").columns
+    whole = whole[list(dict.fromkeys([*first[:-2], *ranges, *chances, *whole]))]
+    if listed is not None:
+        whole = _with_catalog(whole, listed, describe(catalog))
+    whole.attrs = dict(table.attrs)
+    if labels is not None:
+        whole.attrs["scores"] = cross_validated_scores(head).to_dict("records")
+    return whole

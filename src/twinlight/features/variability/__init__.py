@@ -1,0 +1,1 @@
+"""Whether a source varies, whether it repeats, and its true period."""
