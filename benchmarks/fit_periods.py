@@ -25,7 +25,7 @@ from twinlight.features.variability.search import Search
 
 SURVEYS = {"catalina": 10**6, "catalina_north": 10**6, "ogle_cep": 10**6, "sdss_rrlyrae": 10**6}
 SURVEYS |= {"crts_field": 10**6, "ztf_field": 10**6, "crts_transients": 10**6, "ztf_agn": 300}
-SIMULATED, MOST_CANDIDATES = 24_000, 15
+SIMULATED, MOST_CANDIDATES = 29_000, 15
 CONSTANT_WEIGHT = 3.0  # most stars in a field are constant
 
 type Arrays = dict[str, np.ndarray]
@@ -60,7 +60,7 @@ def fit(
     x, width = torch.tensor((inputs - mean) / scale, dtype=torch.float32), 96
     layers = [nn.Linear(*own) for own in ((len(mean), width), (width, width), (width, outputs))]
     network = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.5, fused=True)
     batches = [own for _ in range(epochs) for own in torch.randperm(len(x)).split(256)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, len(batches))
     for rows in batches:
@@ -100,12 +100,12 @@ def fit_chooser(stars: list[Example], searches: list[Search]) -> Arrays:
     def loss(out: Tensor, rows: Tensor) -> Tensor:
         logs = out[..., 0].masked_fill(~may[rows], -1e4).log_softmax(1)
         # Some catalogue periods are wrong, and must not cost without bound.
-        chance = (logs.exp() * does[rows]).sum(1) + 0.003
+        chance = (logs.exp() * does[rows]).sum(1) + 0.01
         shape = out[..., 1].gather(1, logs.masked_fill(~does[rows], -1e9).argmax(1)[:, None])
         kind = nn.functional.binary_cross_entropy_with_logits(shape[:, 0], is_eclipse[rows].float())
         return -chance.log().mean() + 0.3 * kind
 
-    return fit("chooser", np.array(inputs).reshape(-1, MOST_CANDIDATES, SIZE), 2, loss, 40)
+    return fit("chooser", np.array(inputs).reshape(-1, MOST_CANDIDATES, SIZE), 2, loss, 30)
 
 
 def judged(
@@ -116,6 +116,8 @@ def judged(
     rows = []
     for star, search, choice in zip(stars, searches, choices, strict=True):
         said = {own: own == star.variability for own in VARIABILITY}
+        if star.variability == "unrepeating":
+            said |= {"constant": True, "aperiodic": True}
         is_found = star.period > 0 and is_kin(
             choice.frequency, 1 / star.period, 2 / search.baseline
         )
@@ -132,7 +134,9 @@ def judged(
 
 def fit_judge(inputs: np.ndarray, table: pd.DataFrame) -> Arrays:
     may_be = torch.tensor(table[list(VARIABILITY)].to_numpy())
-    weights = torch.tensor(np.where(table["origin"].str.endswith("constant"), CONSTANT_WEIGHT, 1))
+    weights = torch.tensor(
+        np.where(table["origin"].str.endswith(("constant", "unrepeating")), CONSTANT_WEIGHT, 1)
+    )
 
     def loss(out: Tensor, rows: Tensor) -> Tensor:
         chance = (out.softmax(1) * may_be[rows]).sum(1) + 0.01  # a few field stars do vary
@@ -154,11 +158,11 @@ def main(data: Path, is_final: bool) -> None:
     networks.FILE.write_bytes(content := save(arrays))
     source = Path(networks.__file__)
     source.write_text(re.sub(r'(_DIGEST = )"\w*"', rf'\1"{digest(content)}"', source.read_text()))
-    if not is_final:
-        verdict = np.array(VARIABILITY)[networks.outputs("judge", inputs, arrays).argmax(1)]
-        shares = pd.get_dummies(verdict).assign(chosen=table["is_exact"])
-        shares["given"] = shares["chosen"] & shares["periodic"]
-        print((100 * shares[~trains].groupby(table["origin"]).mean()).round(1))
+    verdict = np.array(VARIABILITY)[networks.outputs("judge", inputs, arrays).argmax(1)]
+    shares = pd.get_dummies(verdict).assign(chosen=table["is_exact"])
+    shares["given"] = shares["chosen"] & shares["periodic"]
+    print("Per cent of the", "training" if is_final else "validation", "stars:")
+    print((100 * shares[trains == is_final].groupby(table["origin"]).mean()).round(1))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Stars for the period networks: real ones, with some set aside, and simulated ones at real times."""
+"""Stars for the period networks: real ones, some set aside, and simulated ones at real times."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -26,7 +26,7 @@ class Example(NamedTuple):
     origin: str
     split: str
     curves: Curves  # clean
-    variability: str  # or `variable`, for either kind
+    variability: str  # or `unrepeating`, for either of the two that have no period
     period: float = np.nan
     is_eclipse: bool = False
 
@@ -70,10 +70,12 @@ def real(folder: Path, most: int = 10**6) -> Iterator[Example]:
         )
 
 
-def cadence(rng: np.random.Generator, cadences: list[Curves]) -> tuple[np.ndarray, np.ndarray]:
+def cadence(
+    rng: np.random.Generator, cadences: list[Curves], in_bunches: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Times, and errors whose median is one."""
-    lot = rng.random()
-    if lot < 0.72:
+    lot = 0.7 if in_bunches else rng.random()
+    if lot < 0.66:
         own = cadences[rng.integers(len(cadences))]
         time, _, error = own.points(rng.integers(len(own)))
         if rng.random() < 0.15:  # a season or two
@@ -82,7 +84,11 @@ def cadence(rng: np.random.Generator, cadences: list[Curves]) -> tuple[np.ndarra
         rows = np.sort(rng.permutation(len(time))[:count])
         time, error = time[rows], error[rows] / np.median(error)
         return time.round(rng.choice([0, 1])) if rng.random() < 0.08 else time, error.astype(float)
-    if lot < 0.82:  # a few nights' runs
+    if lot < 0.73:  # a few points in each of some nights
+        nights = np.unique(rng.integers(0, rng.integers(30, 2000), rng.integers(6, 90)))
+        run = np.linspace(0, rng.uniform(0.005, 0.08), rng.integers(2, 16))
+        time = (nights[:, None] + run + rng.uniform(0, 0.25, (len(nights), 1))).ravel()
+    elif lot < 0.82:  # a few nights' runs
         nights = np.sort(rng.choice(30, rng.choice([1, 1, 2, 5]), replace=False))
         run = np.linspace(0, rng.uniform(0.08, 0.35), rng.integers(30, 250))
         time = (nights[:, None] + run + rng.uniform(0, 0.05, (len(nights), 1))).ravel()
@@ -119,10 +125,18 @@ def _repeating(
 ) -> tuple[np.ndarray, float, bool]:
     """Magnitudes, their period, and whether they are an eclipsing binary's."""
     span, step, lot = np.ptp(time), np.median(np.diff(time)), rng.random()
-    if lot < 0.5:
+    if lot < 0.12:  # twins, whose minima only the period and their sharpness tell from a pulsator's
+        period = 10 ** (rng.uniform(-0.66, -0.35) if rng.random() < 0.5 else rng.uniform(-0.35, 1))
+        phase = (2 * time / period + rng.random()) % 1 - 0.5
+        width = rng.uniform(0.04, 0.22 if period < 0.45 else 0.15)
+        dips = sum(np.exp(-0.5 * ((phase + lap) / width) ** 2) for lap in (-1, 0, 1))
+        return rng.uniform(0.2, 0.75) * dips, period, True
+    if lot < 0.53:
         star = templates[rng.integers(len(templates))]
         own = star.curves.points(star.curves.lengths.argmax())
         terms = own[1].std() * fourier_series(search_series(*own), 1 / star.period, 10, 8.0)
+        if star.is_eclipse and np.hypot(*terms[1:3]) < 0.02 and rng.random() < 0.5:
+            terms[1::4] = terms[2::4] = 0  # exactly equal minima
         period = star.period * rng.uniform(0.97, 1.03)
         return series_at(terms, time / period + rng.random())[0], period, star.is_eclipse
     shortest = max(0.008, 3 * step if step < 0.03 else 0)
@@ -131,7 +145,8 @@ def _repeating(
         phase = 2 * np.pi * (time / period + rng.random())
         lean = rng.choice([0, 0, rng.uniform(0, 0.4)])
         mag = np.sin(phase) - lean * np.sin(2 * phase) + lean**2 * np.sin(3 * phase)
-        return mag * 10 ** rng.uniform(-2.5, -0.3), period, False
+        is_like_a_binary = 0.11 < period < 0.21 and lean < 0.15  # as most such stars are
+        return mag * 10 ** rng.uniform(-2.5, -1.5 if is_like_a_binary else -0.3), period, False
     period = 10 ** rng.uniform(-0.3, 1.7)
     phase, width = (time / period + rng.random()) % 1, 10 ** rng.uniform(-2.2, -1.2)
     dips = [np.maximum(1 - np.abs(phase - at) / width, 0) for at in (0.25, 0.75)]
@@ -145,10 +160,11 @@ def _repeating(
 def simulated(count: int, cadences: list[Curves], templates: list[Example]) -> Iterator[Example]:
     for number in range(count):
         rng = np.random.default_rng(number)
-        time, error = cadence(rng, cadences)
+        kinds = {"constant": 0.27, "periodic": 0.45, "aperiodic": 0.16, "unrepeating": 0.12}
+        variability = rng.choice(list(kinds), p=list(kinds.values()))
+        time, error = cadence(rng, cadences, variability == "unrepeating" and rng.random() < 0.6)
         if len(np.unique(time)) < 6:
             continue
-        variability = rng.choice(["constant", "periodic", "aperiodic"], p=[0.3, 0.5, 0.2])
         mag, period, is_eclipse, noise = (
             np.zeros(len(time)),
             np.nan,
@@ -167,6 +183,9 @@ def simulated(count: int, cadences: list[Curves], templates: list[Example]) -> I
         elif variability == "aperiodic":
             mag = _unrepeating(rng, time)
             mag *= noise * 10 ** rng.uniform(0.1, 1.7) / (mag.std() + 1e-9)
+        elif variability == "unrepeating":  # each night has its own calibration
+            night = np.cumsum(np.diff(time, prepend=time[0]) > 0.3)
+            mag = noise * 10 ** rng.uniform(-0.4, 0.8) * rng.normal(size=night[-1] + 1)[night]
         elif rng.random() < 0.1 and np.ptp(time) > 50:  # what is left of the airmass
             hour = (time - np.angle(np.exp(2j * np.pi * time).mean()) / 2 / np.pi + 0.5) % 1
             airmass = (hour - 0.5 + rng.normal(0, 0.03)) ** 2

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import twinlight
+from twinlight.io.meanings import BY_PREFIX, MEANINGS
+from twinlight.io.surveys import SURVEYS
 from twinlight.papers.target import targets, title
 from twinlight.workflow.plans.base import Plan
 from twinlight.workflow.plans.falco import FalcoPlan
@@ -31,6 +33,26 @@ def target_table(plan: type[Plan]) -> str:
         )
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
+
+
+def survey_table() -> str:
+    rows = ["| Layout | First choice of value | Quality cut | Source |", "|---" * 4 + "|"]
+    for survey in SURVEYS:
+        first = (survey.columns.get("mag") or survey.columns.get("flux", "")).split()[:1]
+        value = ": ".join(filter(None, [*(f"`{own}`" for own in first), survey.why]))
+        cuts = "; ".join(f"`{cut.written(cut.column)}`" for cut in survey.rejects)
+        rows.append(f"| {survey.name} | {value} | {cuts} | {survey.source} |")
+    return "\n".join(dict.fromkeys(rows))
+
+
+def column_table() -> str:
+    last = list(MEANINGS).index("twinlight_version")
+    meanings = dict(list(MEANINGS.items())[: last + 1])
+    meanings |= {
+        name + ("<class>" if name == "p_" else "_<band>"): own for name, own in BY_PREFIX.items()
+    }
+    rows = [f"| `{name}` | {own.unit} | {own.description} |" for name, own in meanings.items()]
+    return "\n".join(["| Column | Unit | Meaning |", "|---|---|---|", *rows])
 
 
 def _markdown(docstring: str) -> Iterator[str]:
@@ -65,6 +87,8 @@ def python_reference() -> str:
 PARTS: dict[str, Callable[[], str]] = {
     "split-half targets": lambda: target_table(SplitHalfPlan),
     "FALCO targets": lambda: target_table(FalcoPlan),
+    "surveys": survey_table,
+    "columns": column_table,
     "Python reference": python_reference,
 }
 

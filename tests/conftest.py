@@ -15,6 +15,8 @@ from twinlight.simulate.survey import simulate
 
 SLOWEST = "test_paper_workflow", "test_run_sequences", "test_paper_route", "test_run_folder"
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
+
 
 def pytest_collection_modifyitems(items):
     """Begun last, one of these would leave the other worker idle for minutes."""

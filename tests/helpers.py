@@ -89,13 +89,23 @@ def serving(program, *words, cwd):
             print(server.stderr.read())
 
 
+def share_compiled_code(copy):
+    """Or each copy of the package would spend a minute on its kernels. An edit is still noticed."""
+    for package in (ROOT / "src").rglob("__init__.py"):
+        (cache := package.with_name("__pycache__")).mkdir(exist_ok=True)
+        (copy / cache.relative_to(ROOT / "src")).symlink_to(cache)
+
+
 class Checkout:
     """A throwaway copy of the project, whose code a test may edit."""
 
     def __init__(self, folder, config):
         self.folder, self.config = folder, merged({}, config)
         for name in ("src", "workflow", "config", "resources", "envs", "profiles"):
-            shutil.copytree(ROOT / name, folder / name)
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        share_compiled_code(folder / "src")
         shutil.copy(ROOT / "Snakefile", folder)
         # So that a test whose addresses fail to apply still cannot reach for a real archive.
         addresses = folder / "config/archives.yaml"

@@ -181,7 +181,7 @@ def test_bad_uploads_get_a_message_and_the_server_lives(url, folder):
         (b"", "is empty"),
         (bytes(range(256)), "UTF-8"),
         ((folder / "star.fits").read_bytes()[:9000], "cut short"),
-        (b"time,mag\n1,15\n", "fewer than 50 points"),
+        (b"time,mag\n1,15\n", "fewer than 5 points"),
         (many, "250 sources"),
     ):
         reply = requests.post(f"{url}/api/upload", body, params={"name": "../a[1].csv"})

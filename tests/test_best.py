@@ -71,7 +71,7 @@ def sinusoid():
         "band": np.array(["r", "g"])[is_g],
     }
     clean, _ = preprocess(read(pd.DataFrame(table).assign(err=1e-3)), "all", PreprocessSettings())
-    return pool_bands(clean, ["g", "r", "i"], 0.03)
+    return pool_bands(clean, ["g", "r", "i"], np.full((1, 2), 1 / 0.37))
 
 
 def test_bands_pool_into_one_curve_with_colour_and_ratio(sinusoid):
@@ -147,7 +147,7 @@ def test_a_joint_model_uses_colour_and_does_without_any_band(survey, best_model)
     assert np.abs(vectors(best_model.embed(redder)) - vectors(table)).max(axis=1).mean() > 0.05
     assert set(best_model.embed(raw.select(raw.band != "r"))["band"]) <= {"g", "i", "g+i"}
     foreign = best_model.embed(replace(raw, band=raw.band + "'"))
-    assert set(foreign["band"]) <= {"g'", "r'"}  # one band each, as nothing says how to pool them
+    assert set(foreign["band"]) == {"g'+i'+r'"}
     assert np.isfinite(vectors(foreign)).all()
 
 
@@ -162,7 +162,7 @@ def test_awkward_curves_get_an_embedding_or_a_reason(best_model):
         "constant": {"time": time, "mag": 15.0},
         "one instant": {"time": 5.0, "mag": np.linspace(10, 18, 200)},
         "one point": {"time": [1.0], "mag": 15.0},
-        "too long": {"time": np.arange(MOST_POINTS + 1), "mag": 15.0},
+        "too long": {"time": np.arange(MOST_POINTS + 1) / 1000, "mag": 15.0},
     }
     table = best_model.embed(
         pd.concat(pd.DataFrame(own).assign(name=name) for name, own in tables.items())
@@ -171,7 +171,7 @@ def test_awkward_curves_get_an_embedding_or_a_reason(best_model):
     assert np.isfinite(vectors(table)).all()
     for name in ("zero errors", "not finite", "repeated"):
         np.testing.assert_allclose(found[name], found["plain"], atol=1e-3)
-    assert table.attrs["dropped"].keys() == {"one point", "too long"}
+    assert table.attrs["dropped"].keys() == {"one point", "one instant", "too long"}
     assert "2,000,000 points" in table.attrs["dropped"]["too long"]
 
 

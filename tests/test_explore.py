@@ -186,6 +186,6 @@ def test_fit_trains_the_papers_families_too(survey, recipe, settings, tmp_path):
     assert twinlight.load(tmp_path).recipe == recipe
     found = twinlight.classify(curves, tmp_path)
     pd.testing.assert_frame_equal(found, twinlight.classify(curves, model))
-    assert set(found["nearest_class"]) <= set(labels["class"])
+    assert set(found["nearest_class"]) <= {*labels["class"], "constant"}
     with pytest.raises(TwinlightError, match=r"did you mean train\.epochs"):
         twinlight.fit(curves, settings={"train.epoch": 1})

@@ -14,7 +14,7 @@ QUIET = {"time": 58100 + 3.0 * np.arange(60), "mag": 15 + 0.02 * np.sin(np.arang
 
 def clean(*parts, **settings):
     table = pd.concat(map(pd.DataFrame, parts))
-    curves, report = preprocess(read(table), "", PreprocessSettings(**settings))
+    curves, report = preprocess(read(table, keep_flagged=True), "", PreprocessSettings(**settings))
     return curves, report.iloc[0]
 
 
@@ -57,7 +57,7 @@ def test_rows_that_cannot_be_measurements_are_dropped_and_counted():
         "mag": [15, np.inf, 99.99, -99, 29.999, 15, 15, 15],
     }
     curves, report = clean(bad, QUIET)
-    assert (report["not_a_measurement"], report["outside_era"]) == (5, 3)
+    assert (report["not_a_measurement"], report["outside_era"]) == (6, 2)  # a time of zero is none
     np.testing.assert_array_equal(curves.time, QUIET["time"])
     assert (curves.error > 0).all()
 

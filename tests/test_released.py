@@ -38,15 +38,20 @@ def test_a_model_embeds_as_it_did_and_survives_saving(old, model, curves, embedd
     then = twinlight.embed(old / embeddings, old / "again")
     now = twinlight.embed(old / curves, old / "again")
     np.testing.assert_allclose(vectors(now), vectors(then), atol=1e-3)  # another torch
-    pd.testing.assert_frame_equal(now.drop(columns="embedding"), then.drop(columns="embedding"))
+    pd.testing.assert_frame_equal(*(own.filter(["source_id", "band"]) for own in (now, then)))
     assert twinlight.load(old / "again").heads.keys() == twinlight.load(old / model).heads.keys()
 
 
 def test_heads_answer_as_they_did(old):
     then = pd.read_csv(old / "classes.csv")
+    columns = ["source_id", "nearest_class", "probability"]
     pd.testing.assert_frame_equal(
-        twinlight.classify(old / "run"), then, check_dtype=False, atol=2e-3
+        twinlight.classify(old / "run")[columns], then[columns], atol=2e-3
     )
+    # Away from its run's curves, an old table cannot be measured, and says so.
+    alone = twinlight.classify(pd.read_parquet(old / "run/embeddings.parquet"), old / "run")
+    pd.testing.assert_frame_equal(alone[then.columns], then, check_dtype=False, atol=2e-3)
+    assert alone["flags"].str.startswith("not_measured").all()
     now = analyse_star(twinlight.load(old / "falco"), twinlight.read(old / "kepler_star.parquet"))
     then = json.loads((old / "falco_answer.json").read_text())
     assert now["logg"] == pytest.approx(then["logg"], abs=0.011)

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, run, vectors
+from helpers import ROOT, run, share_compiled_code, vectors
 
 from twinlight import load, read
 
@@ -22,6 +22,7 @@ def folder(survey, tmp_path):
 def test_a_wheel_runs_the_main_job_outside_the_checkout(folder, tmp_path):
     run("python", "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    share_compiled_code(tmp_path / "site")
     env = {"PYTHONPATH": str(tmp_path / "site")}
     where = "from twinlight.core.project import PROJECT; print(PROJECT)"
     assert str(tmp_path / "site") in run("python", "-c", where, env=env, cwd=folder)
@@ -41,7 +42,7 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(folder, tmp_path):
 
 
 def test_a_jobs_error_is_repeated_at_the_end(folder):
-    (folder / "bad.csv").write_text("epoch,mag\n1,2\n")
+    (folder / "bad.csv").write_text("when,mag\n1,2\n")
     output = run("twinlight", "run", "bad.csv", "--out", "out", "model", cwd=folder, ok=False)
     assert "bad.csv has no time column" in output.splitlines()[-1]
 

@@ -15,7 +15,7 @@ from helpers import Folder, kill, read_until
 import twinlight
 
 TABLE_2 = {"table2.csv", "table2_details.csv"}
-MAIN = {"embeddings.parquet", "dropped.csv", "history.csv", *TABLE_2} | {
+MAIN = {"embeddings.parquet", "classifier.csv", "dropped.csv", "history.csv", *TABLE_2} | {
     f"model/{name}" for name in ("model.json", "weights.safetensors", "classifier.safetensors")
 }
 TRAINS = "Training on"
@@ -131,7 +131,10 @@ def test_too_few_labels_still_give_embeddings_from_several_files(stars, labelled
     )
     few.to_csv(stars / "labels.csv", index=False)
     output = (folder := Folder(stars)).run("False.parquet", curves="True.parquet", train__epochs=1)
-    missing = {*TABLE_2, *["model/classifier.safetensors"] * (labelled == "one class")}
+    missing = {
+        *TABLE_2,
+        *["model/classifier.safetensors", "classifier.csv"] * (labelled == "one class"),
+    }
     assert set(folder.published()) == MAIN - missing
     assert ("have one class" if labelled == "one class" else "no Table 2") in output
     assert len(pd.read_parquet(folder.out / "embeddings.parquet")) > 50

@@ -45,7 +45,7 @@ def _outside(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray
 
 
 def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
-    """`predict` for a table of embeddings, with `vsx_type`, `flags` and every class's probability."""
+    """`predict` for a table of embeddings, with `vsx_type`, `flags` and each `p_<class>`."""
     vectors = vectors_of(table)
     found = predict(head, vectors, table.get("amplitude")).set_axis(table.index)
     odds = chances(head, vectors).set_axis(table.index)

@@ -44,4 +44,5 @@ def describe_scores(head: Head) -> str:
         ),
         "",
     ]
-    return f"The classifier's cross-validated scores, with 95% intervals:\n{shown.to_string(index=False)}"
+    lines = shown.to_string(index=False)
+    return f"The classifier's cross-validated scores, with 95% intervals:\n{lines}"

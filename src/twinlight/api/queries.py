@@ -152,6 +152,7 @@ def find(
         `source_id, score`, most alike first. The examples themselves are left out.
     """
     source = Source(curves, model, columns, options.pop("keep_flagged", False))
+    options["measured"] = True
     known = Lookalikes(source.embeddings(**options))
     liked, unliked = (_examples(source, known, own, options) for own in (like, unlike))
     if liked.empty or (both := set(liked.index) & set(unliked.index) - {-1}):
@@ -190,7 +191,7 @@ def outliers(
     within
         A class, to rank only its members against each other; or `each`, for every class.
     labels
-        A file or table of `source_id` and `class`, for `within`. By default the model's own classes.
+        A file or table of `source_id` and `class`, for `within`. By default the model's classes.
 
     Returns
     -------

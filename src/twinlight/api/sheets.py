@@ -202,7 +202,7 @@ def plot(
     ids, of_class
         The sources to draw, or their class. By default all.
     table
-        Any result, or a table of your own with `source_id`. Its order, periods and classes are used.
+        Any result, or your own table with `source_id`. Its order, periods and classes are used.
     count
         Draw only this many.
     out
@@ -213,14 +213,15 @@ def plot(
     Figure
         Of all the sources, up to 50; or with `out`, the first sheet.
     """
-    if out is not None and (out := Path(out)).suffix.lower() not in (".pdf", ".png"):
+    path = None if out is None else Path(out)
+    if path and path.suffix.lower() not in (".pdf", ".png"):
         raise TwinlightError(
             f"--out {out} does not say which format to write. End its name with .pdf or .png."
         )
     source = Source(curves, model, columns, options.pop("keep_flagged", False))
     rows = _rows(source, _wanted(ids, table), of_class, count, options)
     _check_count(len(rows), MOST_SOURCES if out else _IN_A_FIGURE)
-    clean, band = {}, options.get("band")
+    clean, band = dict[str, Curves](), options.get("band")
     for raw in source.curves_of(set(rows["source_id"])):
         own = preprocess(stitched(raw, band), band or ALL_BANDS, GentleSettings())[0]
         clean |= {name: own.select(own.source_id == name) for name in set(own.source_id)}
@@ -230,18 +231,18 @@ def plot(
         if row["source_id"] in clean
     ]
     with rc_context(_STYLE):
-        if out is None:
+        if path is None:
             return _sheet(tuple(sources))
         sheets = map(_sheet, batched(sources, _ON_A_SHEET, strict=False))
         first = next(sheets)
-        if out.suffix.lower() == ".pdf":
-            with replacing(out) as temporary, PdfPages(temporary) as pages:
+        if path.suffix.lower() == ".pdf":
+            with replacing(path) as temporary, PdfPages(temporary) as pages:
                 for sheet in chain([first], sheets):
                     pages.savefig(sheet, dpi=200)
         else:
             for number, sheet in enumerate(chain([first], sheets), 1):
                 with replacing(
-                    out.with_stem(f"{out.stem}-{number}") if number > 1 else out
+                    path.with_stem(f"{path.stem}-{number}") if number > 1 else path
                 ) as temporary:
                     sheet.savefig(temporary)
     return first

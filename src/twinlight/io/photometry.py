@@ -219,9 +219,7 @@ class Photometry:
                 [self.roles[cut.column]] if cut.column in self.roles else named(table, cut.column)
             ):
                 masks.append(_passes(table[name], cut))
-                value = ", ".join(cut.value) if isinstance(cut.value, tuple) else cut.value
-                test = cut.test.replace("bits", "&")
-                said.append(f"{name} {test}" + f" {value}" * (value is not None))
+                said.append(cut.written(name))
         if said:
             self.reasons[reason] = f"{'; '.join(said)} ({self.survey.source})"
         return masks

@@ -230,7 +230,7 @@ class Plan:
             self.keep_flagged or self.survey.name or "flags" in self.given
         ):
             flagged = _flags(table[self.roles["flags"]][:_JUDGED_ROWS]) != 0
-            some = Points(*(own[:_JUDGED_ROWS] for own in search.points[:3]), None)
+            some = Points._make([*(own[:_JUDGED_ROWS] for own in search.points[:3]), None])
             split = 0 < flagged.mean() < 0.5 and weigh(flagged.astype(int), some)
             self.drops_flagged = bool(split and split.overlap and split.offset > 3 * split.scatter)
             self.reasons["flagged"] = f"{self.roles['flags']}: " + (

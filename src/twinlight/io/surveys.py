@@ -12,6 +12,10 @@ class Cut(NamedTuple):
     test: Literal["bits", "in", "not in", "<", ">", "blank"]
     value: Any = None
 
+    def written(self, column: str) -> str:
+        value = ", ".join(self.value) if isinstance(self.value, tuple) else self.value
+        return f"{column} {self.test.replace('bits', '&')}" + f" {value}" * (value is not None)
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:

@@ -66,7 +66,7 @@ def peaks_of(power: np.ndarray, step: float, last: int) -> np.ndarray:
 
 @compiled()
 def refined(series: Series, frequency: float, width: float) -> tuple[float, float]:
-    """The top of the peak in `evidence` that is `width` wide and near `frequency`; and its height."""
+    """The top and the height of the peak in `evidence`, `width` wide, that is near `frequency`."""
     height = evidence(series, np.array([frequency]))[0]
     for reach in _REFINEMENTS:
         around = frequency + reach * width * np.array([-1.0, 1.0])

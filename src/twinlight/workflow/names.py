@@ -17,6 +17,7 @@ type Names = Callable[[Place], list[str]]
 HELD = "held"
 _SAVED = {f"{MODEL}/{WEIGHTS}": "weights", f"{MODEL}/{DESCRIPTION}": "model"}
 _CLASSIFIER, _REPORT = str(head_file(MODEL, "classifier")), "report.html"
+_SCORES = "classifier.csv"
 _DETAILS = "table2_details.csv"  # made with Table 2, and so published with it
 _MAIN = _SAVED | {EMBEDDINGS: "embeddings", "dropped.csv": "dropped", "history.csv": "history"}
 _HEADS = {"class": "classifier", "logg": "logg", "flare": "flare"}  # by FALCO's task
@@ -34,7 +35,7 @@ def short_names(main: Place) -> dict[str, str]:
     kepler = main.at(dataset=main.config.kepler_dataset, which="all")
     own = _MAIN | {
         _CLASSIFIER: "classifier",
-        "classifier.csv": "classifier_scores",
+        _SCORES: "classifier_scores",
         _REPORT: "report",
     }
     names = {name: main.path(product) for name, product in own.items()}
@@ -53,7 +54,9 @@ def _scored(main: Place) -> list[str]:
     if not (origin.labels or origin.is_simulated or origin.archive):
         return []
     can_learn = main.facts("split_facts")["classes"] > 1
-    return [_CLASSIFIER] * can_learn + ["table2.csv"] * (not SplitHalfPlan(main).why_not("table2"))
+    return [_CLASSIFIER, _SCORES] * can_learn + ["table2.csv"] * (
+        not SplitHalfPlan(main).why_not("table2")
+    )
 
 
 def _falco_plan(main: Place) -> FalcoPlan:
@@ -103,7 +106,7 @@ GROUPS: dict[str, tuple[str, list[Names]]] = {
         "The models that are published already, with their embeddings, heads and Table 2.",
         [
             _held(_MAIN),
-            _held([_CLASSIFIER, "table2.csv"], _scored),
+            _held([_CLASSIFIER, _SCORES, "table2.csv"], _scored),
             _held([f"{FALCO}/{name}" for name in _FALCO_ONLY], _falco_app),
         ],
     ),

@@ -17,7 +17,7 @@ from twinlight.periodogram.harmonics import (
 from twinlight.periodogram.search import refined
 
 _FAMILIES, _BINS, _TERMS = 4, 32, 8
-_OWN = 31
+_OWN = 37
 SIZE = _OWN + 2 * _TERMS
 
 
@@ -116,6 +116,11 @@ def describe(series: Series, dips: Series, found: np.ndarray, spread: float) -> 
             own[24], own[25] = np.log(frequency), np.log(min(frequency * baseline, 100))
             own[26] = np.tanh(1.5 * np.log(frequency / 2.5))  # where most classes meet
             own[27], own[28], own[29] = np.log(max(spread, 0.003)), np.log(points), np.arcsinh(skew)
+            for n in range(3):  # a network finds a narrow range of periods more easily in these
+                own[31 + n], own[34 + n] = (
+                    np.sin(2 ** (n + 1) * own[24]),
+                    np.cos(2 ** (n + 1) * own[24]),
+                )
             own[30] = _shape(dips, frequency, own[_OWN:])
     for column in range(3):  # each fit against the best of all the candidates
         best = out[:, column].min() if column == 2 else out[:, column].max()

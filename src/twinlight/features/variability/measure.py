@@ -124,7 +124,8 @@ class Star:
         flags |= Flag.few_nights * (search.nights < _FEW_NIGHTS)
         flags |= Flag.coarse_times * (search.limit < 10)
         false_alarm = -np.expm1(-np.exp(min(choice.log_false_alarm, 10)))
-        fold, repeats = search.plain_frequency, ()
+        fold = search.plain_frequency
+        repeats: tuple[float, ...] = ()
         if verdict != PERIODIC:
             amplitude, ranges = self._unfolded(verdict == APERIODIC)
             left = np.diff(search.mag) / np.sqrt(2)
@@ -174,7 +175,7 @@ def measure_sources(
     min_period_days: float,
     each: Callable[[Any, Iterable[Any]], Iterable[Any]] = map,
 ) -> np.ndarray:
-    """For each clean curve, its source's `Row` and then its own range. `each` maps, perhaps in threads."""
+    """For each clean curve, its source's `Row` and its own range. `each` may map in threads."""
     bounds, found = source_bounds(curves), np.empty((len(curves), len(Row._fields) + 3))
 
     def fill(start: int) -> None:

@@ -1,4 +1,4 @@
-"""The two small networks that choose a period and judge it. docs/periods.md says how they learnt."""
+"""The two small networks that choose a period and judge it, which docs/periods.md describes."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.project import RESOURCES
 
 FILE = RESOURCES / "models" / "periods.safetensors"
-_DIGEST = "731b276e9c550f73"  # here, so that the workflow sees new weights as new code
+_DIGEST = "00a45563eae2418b"  # here, so that the workflow sees new weights as new code
 
 type Weights = dict[str, np.ndarray]
 

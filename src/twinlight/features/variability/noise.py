@@ -50,8 +50,8 @@ def noise_fits(time: np.ndarray, value: np.ndarray, weight: np.ndarray) -> np.nd
 def log_false_alarm(gain: float, harmonics: int, points: int, trials: float) -> float:
     """The log of the expected number of peaks with which noise alone would gain so much.
 
-    `gain` is twice a log likelihood ratio. After Baluev 2009, MNRAS 395, 1541, a peak is chi-squared
-    with two degrees of freedom a harmonic, and higher peaks are narrower and so more numerous.
+    `gain` is twice a log likelihood ratio. After Baluev 2009, MNRAS 395, 1541, a peak is
+    chi-squared with two degrees of freedom a harmonic, and the trials grow with its height.
     """
     z = max(gain * max(points - 2 * harmonics - 3, 0) / points / 2, 1e-9)
     tail = -np.inf

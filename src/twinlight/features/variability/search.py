@@ -56,7 +56,7 @@ class Trial(NamedTuple):
 
 class Choice(NamedTuple):
     trial: Trial
-    index: int
+    chosen: int
     chances: np.ndarray  # of every candidate
     is_eclipse: bool
     log_false_alarm: float
@@ -64,7 +64,7 @@ class Choice(NamedTuple):
 
     @property
     def frequency(self) -> float:
-        return float(self.trial.frequencies[self.index])
+        return float(self.trial.frequencies[self.chosen])
 
 
 @compiled(error_model="numpy")
@@ -103,7 +103,7 @@ def _trend(series: Series) -> tuple[np.ndarray, float]:
 
 @compiled(error_model="numpy")
 def _repetition(whole: Series, searched: Series, frequency: float) -> tuple[np.ndarray, int, float]:
-    """What the fold leaves of the whole curve, its harmonics, and the least that a third bears out."""
+    """What the fold leaves of the curve, its harmonics, and the least that any third bears out."""
     points = len(whole.time)
     harmonics = usual_harmonics(points, 2 * frequency * whole.time[-1])
     terms = fourier_series(searched, frequency, harmonics, usual_penalty(points))
@@ -215,7 +215,10 @@ class Search:
         left, harmonics, borne_out = _repetition(self.series, trial.series, usual)
         after = noise_fits(self.time, left, self.series.weight)
         best = self.noise.max()
-        alarm = log_false_alarm(after.max() - best, harmonics, points, trials)
+        independent = points
+        if best - self.noise[0, 0] > 10:  # then points at one phase of one cycle count once
+            independent = 1 + int(np.count_nonzero(np.diff(np.floor(8 * usual * self.time))))
+        alarm = log_false_alarm(after.max() - best, harmonics, independent, trials)
         narrow, eclipses = 10.0, 0
         if self.scatter[2] >= 3:  # clipped hard, so that a few stray points cannot be significant
             capped = normalise(self.time, self.sigmas.clip(-3, 3.5), None)
@@ -240,7 +243,7 @@ class Search:
                 np.arcsinh(gains / 3),
                 np.arcsinh(gains / points * 10),
                 np.log(self.scatter + 0.3),
-                np.log([points, self.nights, harmonics, eclipses + 1, self.baseline]),
+                np.log([points, independent, self.nights, harmonics, eclipses + 1, self.baseline]),
                 np.log([STRENGTHS[strength] + 0.05, TIMESCALES[timescale] if strength else 0.004]),
                 [borne_out, chances[kin].sum(), trial.trend is not None],
                 trial.descriptions[index // 3 * 3 + 1, _FROM_CHOOSER],

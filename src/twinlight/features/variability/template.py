@@ -9,7 +9,7 @@ from twinlight.periodogram.gls import Series
 from twinlight.periodogram.harmonics import fourier_series, series_at
 
 _PHASES = np.arange(400) / 400
-_HUBER_SIGMAS = 2.5
+_HUBER_SIGMAS, _FEWEST_HARMONICS = 2.5, 3
 
 
 class Template(NamedTuple):
@@ -25,13 +25,18 @@ class Template(NamedTuple):
 
 @compiled(error_model="numpy")
 def _fit(
-    time: np.ndarray, mag: np.ndarray, weight: np.ndarray, frequency: float, harmonics: int
+    time: np.ndarray,
+    mag: np.ndarray,
+    weight: np.ndarray,
+    frequency: float,
+    harmonics: int,
+    penalty: float,
 ) -> np.ndarray:
     weight = weight / weight.sum()
     mean = (weight * mag).sum()
     spread = np.sqrt((weight * (mag - mean) ** 2).sum()) + 1e-12
     series = Series(time, (mag - mean) / spread, weight)
-    terms = spread * fourier_series(series, frequency, harmonics, 1.3 * np.log(len(time)))
+    terms = spread * fourier_series(series, frequency, harmonics, penalty)
     terms[0] += mean
     return np.asarray(terms)
 
@@ -69,9 +74,9 @@ def fit_template(
     points, baseline = len(time), time[-1]
     harmonics = max(min(30 if is_eclipse else 15, points // 6, int(1.5 * frequency * baseline)), 1)
     stated = 1 / (error**2 + (0.5 * np.median(error)) ** 2)
-    weight, lever, residual, terms = stated, stated, stated, stated
+    weight = lever = residual = slope = terms = stated
     for turn in range(3):
-        terms = _fit(time, mag, weight, frequency, harmonics)
+        terms = _fit(time, mag, weight, frequency, harmonics, 1.3 * np.log(points))
         model, slope = series_at(terms, frequency * time)
         residual = mag - model
         size = np.abs(residual) * np.sqrt(stated)
@@ -85,9 +90,17 @@ def fit_template(
             frequency += min(max(shift, -0.1 / baseline), 0.1 / baseline)
     spare = points / max(points - len(terms) - 1, 1)
     variance = _variance_of_sum(time, weight * lever * residual, residual * np.sqrt(weight))
-    doubt = np.sqrt(spare * variance) / ((weight * lever**2).sum() + 1e-300)
+    # Neither a point that was turned down nor the template's own noise has any hold on the phase.
+    grip, length = (weight * (weight == stated) * lever**2).sum(), len(terms) // 2
+    wobble = (
+        8 * np.pi**2 * length * (length + 0.5) * (length + 1) / 3 * (weight * residual**2).sum()
+    )
+    grip *= max(1 - wobble / points / ((weight * slope**2).sum() + 1e-300), 0.5)
+    doubt = np.sqrt(spare * variance) / (grip + 1e-300)
 
-    model, phase = mag - residual, np.sort(frequency * time % 1)
+    if length < min(_FEWEST_HARMONICS, harmonics, points // 15):  # which would flatten a sharp peak
+        terms = _fit(time, mag, weight, frequency, min(_FEWEST_HARMONICS, points // 15), -1e3)
+    model, phase = series_at(terms, frequency * time)[0], np.sort(frequency * time % 1)
     gaps = np.append(phase[1:], phase[0] + 1) - phase
     cycle = series_at(terms, _PHASES)[0]
     # Where no point lies the series may swing, so it is held to what it is at the points.
