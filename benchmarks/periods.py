@@ -22,7 +22,7 @@ from twinlight.curves.container import Curves
 
 DATA, SPLIT = Path(sys.argv[1]), sys.argv[2]
 PERIODIC, FIELDS = ("catalina", "catalina_north"), ("crts_field", "ztf_field")
-RIVALS_STARS = 150
+RIVALS_STARS = 60  # the multi-harmonic search takes seconds a star
 
 
 def stars(name: str, most: int | None = None) -> tuple[Curves, pd.DataFrame]:
@@ -56,7 +56,7 @@ def periods() -> None:
         )
         say(
             "  or its runner-up",
-            (right | is_right(found["second_period"], labels["period"]))[known],
+            right | is_right(found["second_period"], labels["period"])[known],
         )
         say("  called constant", found["variability"][known] == "constant")
         if len(slow := labels.index[labels["class"] == "LPV"]):

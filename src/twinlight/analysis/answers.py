@@ -11,6 +11,7 @@ from twinlight.io.embeddings import vectors_of
 from twinlight.models.head import Head
 
 CONSTANT = "constant"
+_SLOW_DAYS = 10
 _VSX_TYPES = {
     **{plain(own): own for own in ("EA", "EB", "EW", "ELL", "CEP", "ACEP", "DCEP", "DSCT", "LPV")},
     **{
@@ -26,11 +27,16 @@ def probability_column(name: str) -> str:
     return "p_" + re.sub(r"[\s/]", "_", name)
 
 
-def _repeats(head: Head) -> np.ndarray:
-    """Which classes are of periodic sources."""
+def _lacks_a_period(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray:
+    """The aperiodic sources whose nearest class is one of periodic stars."""
     unknown = np.full(len(head.facts["classes"]), np.inf)
     # A head of release 0.1.0 says so only by having a limit for the class.
-    return head.arrays.get("repeats", np.isfinite(head.arrays.get("ratio_limits", unknown)))
+    repeats = head.arrays.get("repeats", np.isfinite(head.arrays.get("ratio_limits", unknown)))
+    lacks = (table["variability"] == "aperiodic").to_numpy() & repeats[nearest]
+    if "period_limits" in head.arrays:  # slow variables are often irregular, if watched for long
+        shortest, longest = head.arrays["period_limits"][nearest].T
+        lacks &= ~((shortest > _SLOW_DAYS) & (table["baseline"].to_numpy() > longest))
+    return np.asarray(lacks)
 
 
 def _outside(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray:
@@ -54,9 +60,7 @@ def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     is_constant = np.zeros(len(table), bool)
     if "variability" in table:
         is_constant = (table["variability"] == CONSTANT).to_numpy()
-        found.loc[(table["variability"] == "aperiodic") & _repeats(head)[nearest], "class"] = (
-            UNKNOWN
-        )
+        found.loc[_lacks_a_period(head, table, nearest), "class"] = UNKNOWN
         sure = table["variability_probability"].where(is_constant, 0)
         odds = odds.mul(1 - sure, axis=0)
         own = next((name for name in odds if name.casefold() == CONSTANT), CONSTANT)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from twinlight.analysis.neighbours import spread_sample
+from twinlight.analysis.neighbours import Neighbours, spread_sample
 from twinlight.io.embeddings import vectors_of
 lazy from twinlight.models.estimators import fit_each, logistic
 
@@ -39,7 +39,8 @@ def _measured_odds(table: pd.DataFrame, like: pd.DataFrame, others: pd.DataFrame
 def likeness(table: pd.DataFrame, like: pd.DataFrame, unlike: pd.DataFrame) -> np.ndarray:
     """A score for each row of an embedding table, most of which are taken to be unlike.
 
-    It adds a logistic regression on the embeddings to the log odds of the period and amplitude.
+    It adds up a logistic regression on the embeddings, the nearness of two examples, and the log
+    odds of the period and amplitude.
     """
     vectors, rows = vectors_of(table), spread_sample(np.zeros(len(table), int), _MOST_OTHERS)
     groups = [vectors_of(like), vectors[rows], *([vectors_of(unlike)] if len(unlike) else [])]
@@ -49,6 +50,8 @@ def likeness(table: pd.DataFrame, like: pd.DataFrame, unlike: pd.DataFrame) -> n
     (model,) = fit_each(lambda c: logistic(c).fit(*known), [10.0])
     scores = model.decision_function((vectors - mean) / scale)
     scores = 2 * (scores - scores.mean()) / (scores.std() + 1e-12)
+    nearest = Neighbours(groups[0]).of(vectors, 2)[1].mean(1) / scale  # a class may have two forms
+    scores -= 3 * np.log(nearest + 1e-3)
     if "variability" in table and "variability" in like:
         others = table.iloc[rows[:: len(rows) // _MOST_COMPARED + 1]]
         # Counter-examples weigh as much as all the rest.

@@ -24,7 +24,9 @@ def _doubts(table: pd.DataFrame) -> pd.Series:
     """Why a source's oddness cannot be believed; '' if it can."""
     doubts = table["flags"].fillna("").str.extract(f"({'|'.join(_DOUBTS)})")[0].fillna("")
     doubts = doubts.str.replace("_", " ").mask(table["points"] < _FEWEST_POINTS, "few points")
-    is_noisy = table["amplitude"] < _FAINTEST_SIGNAL * table["scatter"]
+    # A fold averages the noise down.
+    least = np.where(table["variability"] == "periodic", _FAINTEST_SIGNAL / 2, _FAINTEST_SIGNAL)
+    is_noisy = table["amplitude"] < least * table["scatter"]
     return doubts.mask(is_noisy, "mostly noise").mask(
         table["variability"] == "constant", "constant"
     )

@@ -71,13 +71,15 @@ def _draw(axes: Any, curves: Curves, row: dict[str, Any]) -> None:
         ylabel="Relative mag" if curves.is_relative else "Magnitude",
     )
     axes[0].set_xlabel(
-        f"{curves.time_system.replace('unknown', 'Time')} - {start:.0f} (d)", labelpad=1
+        f"{curves.time_system.replace('unknown', 'Time')} - {start:.0f} (d)", labelpad=1, loc="left"
     )
     axes[0].text(0, 1.05, _title(row), transform=axes[0].transAxes, size=8.5)
     if any(curves.band):
         axes[0].legend(
             ncols=6,
-            loc="lower right",
+            loc="upper right",
+            bbox_to_anchor=(1, -0.17),
+            frameon=False,
             fontsize=6,
             markerscale=1.5,
             borderpad=0.2,

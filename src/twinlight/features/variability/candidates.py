@@ -17,6 +17,7 @@ from twinlight.periodogram.harmonics import (
 from twinlight.periodogram.search import refined
 
 _FAMILIES, _BINS, _TERMS = 4, 32, 8
+_STRONG, _HOPELESS = 100.0, 0.5  # evidence; and a share of it that leaves a rival no chance
 _OWN = 37
 SIZE = _OWN + 2 * _TERMS
 
@@ -29,12 +30,21 @@ def is_kin(one: float, other: float, width: float) -> bool:
 
 
 @compiled()
+def kin_among(others: np.ndarray, frequency: float, width: float) -> np.ndarray:
+    found = np.empty(len(others), np.bool_)
+    for i, other in enumerate(others):
+        found[i] = is_kin(other, frequency, width)
+    return found
+
+
+@compiled()
 def families(series: Series, peaks: np.ndarray, lowest: float, highest: float) -> np.ndarray:
     """The best few frequencies that are not kin, each at the top of its peak."""
     width = 1 / series.time[-1]
     trials = np.minimum(np.maximum(np.append(peaks, peaks / 2), lowest), highest)
     scores, found, count = evidence(series, trials), np.empty(_FAMILIES), 0
-    while count < _FAMILIES and scores.max() > -np.inf:
+    hopeless = _HOPELESS * scores.max() if scores.max() > _STRONG else -np.inf
+    while count < _FAMILIES and scores.max() > (hopeless if count > 1 else -np.inf):
         found[count] = min(max(refined(series, trials[scores.argmax()], width)[0], lowest), highest)
         scores[scores.argmax()] = -np.inf
         for i in range(len(trials)):

@@ -14,7 +14,7 @@ from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import GentleSettings
 from twinlight.features.pooled import on_one_scale
 from twinlight.features.variability import networks
-from twinlight.features.variability.candidates import is_kin
+from twinlight.features.variability.candidates import is_kin, kin_among
 from twinlight.features.variability.flags import Flag, flag_names
 from twinlight.features.variability.sampling import from_the_calendar
 from twinlight.features.variability.search import Choice, Search
@@ -24,7 +24,7 @@ from twinlight.periodogram.settings import SearchSettings
 
 VARIABILITY = ("constant", "periodic", "aperiodic")
 CONSTANT, PERIODIC, APERIODIC = range(3)
-_AT_ONCE = 32  # sources in a thread's piece of work
+_AT_ONCE = 16  # sources in a thread's piece of work
 _FEW_POINTS, _FEW_NIGHTS, _FEW_CYCLES = 50, 10, 3
 _RIVAL_CHANCE, _WIDE_GAP, _WEAK = 0.15, 0.2, 0.01
 _RANGES = ("mag_max", "mag_min", "mag_mean")  # as in VSX, the maximum is the brightest
@@ -106,7 +106,7 @@ class Star:
         """What the other candidates leave in doubt, and the likeliest of them."""
         width, others = 1 / self.search.baseline, choice.trial.frequencies
         chances = np.where(np.abs(others - frequency) < width / 4, 0, choice.chances)
-        kin = np.array([is_kin(own, frequency, width) for own in others])
+        kin = kin_among(others, frequency, width)
         flags = Flag.half_or_double * bool(chances[kin].sum() > _RIVAL_CHANCE)
         flags |= Flag.alias_tie * bool(chances[~kin].sum() > _RIVAL_CHANCE)
         flags |= Flag.trend * (choice.trial.trend is not None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from twinlight.core.kernels import compiled
 from twinlight.features.variability import networks
-from twinlight.features.variability.candidates import describe, families, is_kin
+from twinlight.features.variability.candidates import describe, families, kin_among
 from twinlight.features.variability.eclipses import best_boxes, in_primary
 from twinlight.features.variability.noise import (
     STRENGTHS,
@@ -37,6 +37,8 @@ from twinlight.periodogram.search import (
 FEWEST_CYCLES = 1.3
 _USUAL_SHORTEST_DAYS = 0.03  # a model with a longer floor has asked for no faster search
 _FAST, _FASTEST = 144.0, 720.0  # cycles a day: for any curve, and for one of a few weeks at most
+_SLOW = 5.0  # cycles a day; such a limit binds the period, but its harmonics are summed past it
+_FEWEST_FOR_MORE = 30  # points; with fewer, a second search could find nothing significant
 _CHEAP_FREQUENCIES = 70_000
 _TREND_SHARE, _TREND_CYCLES = 0.15, 5
 _MAD_TO_SIGMA = 1.4826
@@ -144,19 +146,24 @@ class Search:
         self.errors = softened(mag, error)[1]
 
         power, step = search_power(self.series, min_period_days)
+        cheap = min(self.limit, _FASTEST, _CHEAP_FREQUENCIES / SAMPLES_PER_PEAK / baseline)
+        if self.may_be_fast and cheap > 2 * self.highest:
+            self.highest = cheap
+        whole = None if self.highest == 1 / min_period_days else power.copy()
         self.peaks = peaks_of(power, step, len(power))
         self.plain_frequency = best_peak(self.series, self.peaks, SAMPLES_PER_PEAK * step)
-        cheap = min(self.limit, _FASTEST, _CHEAP_FREQUENCIES / SAMPLES_PER_PEAK / baseline)
-        if self.may_be_fast and cheap > self.highest:
-            self.highest = cheap
-        if self.highest != 1 / min_period_days:
-            self.peaks = self._peaks(self.series, 0, self.highest)
+        if whole is not None:  # the sampling allows less than the usual range, or more
+            last = int(self.highest / step) + 3
+            if last > len(whole):
+                whole = np.append(
+                    whole, nufft_power(*self.series, step * len(whole), step, last - len(whole))
+                )
+            self.peaks = peaks_of(whole[: 4 * last if self.highest < _SLOW else last], step, last)
 
     def _peaks(self, series: Series, lowest: float, highest: float) -> np.ndarray:
         step = 1 / (SAMPLES_PER_PEAK * self.baseline)
         last = int(highest / step) + 3
-        # A limit of the sampling binds the period, and not its harmonics.
-        power = nufft_power(*series, 0.0, step, 4 * last if highest < 5 else last)
+        power = nufft_power(*series, 0.0, step, 4 * last if highest < _SLOW else last)
         power[: int(lowest / step)] = 0
         return np.asarray(peaks_of(power, step, last))
 
@@ -191,6 +198,8 @@ class Search:
     def trials(self) -> Iterator[Trial]:
         """On the curve as it is, and without any slow trend."""
         yield self._trial(self.series, self.peaks, None, self.highest)
+        if len(self.time) < _FEWEST_FOR_MORE:
+            return
         trend, share = _trend(self.series)
         if (
             share > _TREND_SHARE + 8 / self.nights * (self.nights > 20)
@@ -237,7 +246,7 @@ class Search:
         gains = np.array(
             [-alarm, -narrow, nightly - self.noise[0, 0], best - nightly, after.max() - after[0, 0]]
         )
-        kin = [is_kin(own, frequency, 1 / self.baseline) for own in trial.frequencies]
+        kin = kin_among(trial.frequencies, frequency, 1 / self.baseline)
         evidence = np.concatenate(
             [
                 np.arcsinh(gains / 3),
@@ -265,6 +274,7 @@ class Search:
             if other.log_false_alarm < min(1.2 * first.log_false_alarm - 3, -3):
                 first = other
         is_unexplained = first.log_false_alarm > -12 and self.scatter[8] > 1.3
+        is_unexplained &= len(self.time) >= _FEWEST_FOR_MORE
         is_white = self.noise.max() - self.noise[0].max() < 10
         if (
             self.may_be_fast
