@@ -48,6 +48,14 @@ class Shelved:
 
 
 @compiled()
+def _quantile(ordered: np.ndarray, share: float) -> float:
+    """NumPy's own takes numba seconds to compile."""
+    place = share * (len(ordered) - 1)
+    below, above = ordered[int(place)], ordered[min(int(place) + 1, len(ordered) - 1)]
+    return float(below + (above - below) * (place % 1))
+
+
+@compiled()
 def on_one_scale(
     offsets: np.ndarray, mag: np.ndarray, mag_err: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -59,9 +67,11 @@ def on_one_scale(
             mag[offsets[band] : offsets[band + 1]],
             mag_err[offsets[band] : offsets[band + 1]],
         )
-        bright, faint = np.percentile(own, [1, 99])
+        ordered = np.sort(own)
+        bright, faint = _quantile(ordered, 0.01), _quantile(ordered, 0.99)
         reach = faint - bright
-        own[:] = np.clip(own, bright - 0.1 * reach, faint + 0.2 * reach)
+        for j in range(len(own)):
+            own[j] = min(max(own[j], bright - 0.1 * reach), faint + 0.2 * reach)
         level[band] = own.mean()
         own -= level[band]
         log_size[band] = np.log(max(own.var() - np.median(errors) ** 2, own.var() / 4) + 1e-12) / 2
