@@ -276,3 +276,9 @@ def test_a_nest_within_a_nest_joins_a_stars_matches():
     curves = read(pa.table({"name": ["a", "b"], "ztf": [matches, None]}))
     assert (list(curves.source_id), curves.bands) == (["a", "a"], ["g", "r"])
     assert curves.problems == {"b": "its lists are empty"}
+
+
+def test_a_reference_that_the_user_names_makes_differences_total():
+    table = {"mjd": T, "m": 23.9 - 2.5 * np.log10(F - 5000), "mag5sig": 19.0}
+    curves = read(table | {"star": 23.9 - 2.5 * np.log10(5000)}, {"reference_mag": "star"})
+    np.testing.assert_allclose(curves.value, M, atol=1e-4)

@@ -55,6 +55,11 @@ REFUSED = {  # the table, the cause, and for each piece of advice its curves and
         "k parts the rows",
         [(2, 120), (2, 120), (1, 120)],
     ),
+    "joined files": (
+        pd.concat([STAR.assign(file="a"), STAR.assign(file="b")]),
+        "file parts the rows",
+        [(2, 240), (2, 240), (1, 240)],
+    ),
     "restarts": (
         pd.concat([STAR, STAR.assign(mag=MAG + 2)]),
         "same times more than once",

@@ -65,10 +65,11 @@ def preprocess(
             curves.offsets, chosen, owner, _read_only(mag), _read_only(mag_err)
         )
         refusals[is_difference] = _DIFFERENCE
-    if len(curves.flags):
-        first_rows = curves.offsets[chosen].clip(max=len(curves.flags) - 1)
-        marks = curves.flags[first_rows]
-        refusals[(marks > 0) & (marks & DIFFERENCE_FLAG != 0)] = _DIFFERENCE
+    if curves.flags.max(initial=0) >= DIFFERENCE_FLAG:
+        marked = np.searchsorted(
+            curves.offsets, np.flatnonzero(curves.flags >= DIFFERENCE_FLAG), "right"
+        )
+        refusals[np.isin(chosen, marked - 1)] = _DIFFERENCE
 
     counts, cleaned = np.repeat(lengths[:, None], 1 + len(ROW_REASONS), axis=1), refusals == ""
     # Arrow's arrays are read-only and ours are not, and numba would compile for each mixture.

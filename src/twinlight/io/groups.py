@@ -1,7 +1,7 @@
 """Whose rows these are: ids, bands and cameras in columns that no name gave away."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from twinlight.core.errors import TwinlightError
 from twinlight.io.evidence import Points, Split, weigh
 from twinlight.io.names import AN_ID, is_band, is_weak_id, key, words
 from twinlight.io.roles import are_survey_names
+from twinlight.io.sources import SEGMENTS
 from twinlight.io.values import distinct_text
 
 _CAMERA = re.compile(
@@ -21,9 +22,10 @@ _CAMERA = re.compile(
 _HARMLESS = re.compile(
     r"exp(time|id|osure|osureid|no|num)?$|airmass|amass|seeing|fwhm|sky|moon|snr|chi|sharp|round|"
     r"err|unc|sig|lim|zp|zero|bkg|backg|phase|night|season|year|month|date|time|jd|epoch|visit|"
-    r"cycle|orbit|frame|image|file|label$|slice|program|flag|qual|grade|blend|mask|comment|note|"
-    r"remark|comp|chart|check|^[ck]name|cadence|^n(obs|pts|det|pix|points|images)?$|bin$|count|"
-    r"mag|flux|peak|area|^[xy](pos|pix|ccd)?$|^q?id$|^row|index$|unnamed|status|trans|type$|^ra$|^dec$"
+    r"cycle|orbit|frame|image|slice|program|flag|qual|grade|blend|mask|comment|note|"
+    r"remark|comp(?!onent)|chart|check|^[ck]name|cadence|^n(obs|pts|det|pix|points|images)?$|bin$|count|"
+    r"mag|flux|peak|area|^[xy](pos|pix|ccd)?$|^q?id$|^row|index$|unnamed|status|"
+    r"trans|type$|^ra$|^dec$"
 )
 _CATALOGUE_NAME = re.compile(
     r"(?i)\d{5,}|[a-z]+[-_ ]?[a-z]*\d{3,}\w*|.*\d[-+]\d{3,}.*|"
@@ -66,15 +68,11 @@ def _how(split: Split) -> str:
 class Search:
     """One pass over the unused columns. `is_known` says that the survey's own are harmless."""
 
-    def __init__(self, points: Points, roles: dict[str, str], is_known: bool, file: str) -> None:
+    def __init__(self, points: Points, roles: Mapping[str, str], is_known: bool, file: str) -> None:
         self.points, self.is_known, self.file = points, is_known, file
         self.has_id = "source_id" in roles and not is_weak_id(roles["source_id"])
         self.has_any_id = "source_id" in roles
-        self.has_band = "band" in roles and key(roles["band"]) not in (
-            "quarter",
-            "sector",
-            "campaign",
-        )
+        self.has_band = "band" in roles and key(roles["band"]) not in SEGMENTS
         self.found: list[Found] = []
 
     def _keep(self, found: Found, label: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""What a row measured: a magnitude or a flux, in which unit, and whether it is a detection."""
+"""What a row measured: a magnitude or a flux, in which unit, and whether it is total light."""
 
 import re
 from collections.abc import Mapping
@@ -9,23 +9,17 @@ import pandas as pd
 
 from twinlight.core.errors import TwinlightError
 from twinlight.curves.container import Kind
+from twinlight.io.detections import Detections, placeholders, share_of_curve
 from twinlight.io.names import DIFFERENCE, key, named, words
-from twinlight.io.surveys import Cut, Survey
-from twinlight.io.values import distinct_text, is_yes, loose_numbers, numbers
+from twinlight.io.surveys import Survey
+from twinlight.io.values import is_yes, loose_numbers, numbers
 lazy from twinlight.curves.measurements import usable_magnitudes
 
 COMMON_ZERO_POINT = 25.0
 _MAGNITUDES_IN = {"mmag": 1e-3, "millimag": 1e-3, "cmag": 1e-2, "mag": 1.0}
 _JANSKYS_IN = {"jy": 1.0, "mjy": 1e-3, "ujy": 1e-6, "μjy": 1e-6, "njy": 1e-9}
 _FRACTIONS_IN = {"ppm": 1e-6, "ppt": 1e-3, "percent": 1e-2}
-_LIMIT_WORDS = re.compile(
-    r"(?i)[<>]|ul|up(per)?[-_ ]?lim(it)?|lim(it)?|non?[-_ ]?det(ect(ion|ed))?|"
-    r"(un|not[-_ ])detected|fainter[-_ ]?than|upper"
-)
 _NEGATIVE = ("-1", "0", "f", "false", "negative")
-_NO = ("false", "f", "no", "n", "0")
-_NO_MAGNITUDE = np.array([0, -1, -9, -9.9, -9.99, -9.999, 30], np.float32)
-_NO_ERROR_MAG, _UNKNOWN_ERROR = 9.0, 100.0
 _SAME_STAR_ARCSEC = 1.5
 
 
@@ -44,26 +38,12 @@ def as_flux(mag: np.ndarray, mag_err: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return flux, flux * mag_err * (np.log(10) / 2.5)
 
 
-def _share(mask: np.ndarray, among: np.ndarray, curve: np.ndarray) -> np.ndarray:
-    """For each row, the share of its curve's rows `among` that are in `mask`."""
-    return np.asarray((np.bincount(curve, mask & among) / np.bincount(curve, among).clip(1))[curve])
-
-
 def _like_differences(flux: np.ndarray, error: np.ndarray, curve: np.ndarray) -> np.ndarray:
     """Total light is below zero only by chance, and then not far."""
     known = np.isfinite(flux)
-    return (_share(flux < 0, known, curve) > 0.2) | (_share(flux < -3 * error, known, curve) > 0.02)
-
-
-def _passes(column: pd.Series, cut: Cut) -> np.ndarray:
-    if cut.test in ("in", "not in"):
-        return is_yes(column, cut.value) == (cut.test == "in")
-    values = loose_numbers(column)
-    if cut.test == "bits":
-        return np.asarray(np.nan_to_num(values).astype(np.int64) & cut.value != 0)
-    if cut.test == "blank":
-        return np.asarray(np.isnan(values))
-    return np.asarray(values < cut.value if cut.test == "<" else values > cut.value)
+    return (share_of_curve(flux < 0, known, curve) > 0.2) | (
+        share_of_curve(flux < -3 * error, known, curve) > 0.02
+    )
 
 
 class Photometry:
@@ -83,17 +63,8 @@ class Photometry:
         self.role = "mag" if "mag" in roles else "flux"
         self.scales = dict.fromkeys(("mag", "mag_err", "flux_err"), 1.0)
         self.is_decided = self.is_signed = self.uses_zero_point = False
-        unused = [name for name in table if name not in roles.values()]
-        for name in unused if "is_limit" not in roles else ():
-            column = table[name]
-            if key(name) == f"l{key(roles[self.role])}":  # as VizieR has it
-                roles["is_limit"] = name
-            elif not pd.api.types.is_numeric_dtype(column):
-                is_status = len(texts := distinct_text(column, most=8)) <= 8
-                if is_status and any(map(_LIMIT_WORDS.fullmatch, texts)):
-                    roles["status"] = name
-                if is_status and "negative" in texts and "positive" in texts:
-                    roles.setdefault("sign", name)
+        self._is_given = reasons.get("reference_mag", "").endswith("as given")
+        self.detections = Detections(table, roles, reasons, survey)
 
     def _floats(self, table: pd.DataFrame, role: str) -> np.ndarray:
         if role not in self.roles:
@@ -136,15 +107,11 @@ class Photometry:
 
     def _decide(self, table: pd.DataFrame, curve: np.ndarray, is_all: bool) -> None:
         roles, self.is_decided, self.is_all = self.roles, True, is_all
-        if self.role == "flux" and self._unit(
-            "flux", {"mag": 1.0}
-        ):  # lightkurve's word for any value
-            self.role = "mag"
-            roles |= {
-                new: roles.pop(old)
-                for old, new in (("flux", "mag"), ("flux_err", "mag_err"))
-                if old in roles
-            }
+        # lightkurve calls any value a flux.
+        if self.role == "flux" and self._unit("flux", {"mag": 1.0}):
+            self.role, roles["mag"] = "mag", roles.pop("flux")
+            if "flux_err" in roles:
+                roles["mag_err"] = roles.pop("flux_err")
         if self.role == "mag":
             self._decide_magnitudes(table)
             if "flux" in roles and "sign" not in roles:
@@ -160,14 +127,15 @@ class Photometry:
                         roles.pop(role, None)
         name = roles[self.role]
         self.is_difference = bool(
-            named([name], self.survey.differences)
+            self._is_given
+            or named([name], self.survey.differences)
             or (DIFFERENCE.search(key(name)) and self.role == "flux")
         )
         if self.role == "mag":
             if not self.survey.differences and "sign" in roles:
                 self.is_difference = True
             faded = self._faded(table, self._floats(table, "mag"))
-            if faded is not None and self.survey.signed:
+            if faded is not None and self.survey.signed and not self._is_given:
                 signs = np.where(faded, -1.0, 1.0)
                 self.is_difference = bool(
                     _like_differences(signs, signs * np.nan, curve).mean() > 0.5
@@ -212,69 +180,13 @@ class Photometry:
             return np.asarray(mag <= 0)
         return is_yes(table[self.roles["sign"]], _NEGATIVE) if "sign" in self.roles else None
 
-    def _cut(self, table: pd.DataFrame, cuts: tuple[Cut, ...], reason: str) -> list[np.ndarray]:
-        masks, said = [], []
-        for cut in cuts:
-            for name in (
-                [self.roles[cut.column]] if cut.column in self.roles else named(table, cut.column)
-            ):
-                masks.append(_passes(table[name], cut))
-                said.append(cut.written(name))
-        if said:
-            self.reasons[reason] = f"{'; '.join(said)} ({self.survey.source})"
-        return masks
-
-    def _limits(
-        self, table: pd.DataFrame, value: np.ndarray, error: np.ndarray, curve: np.ndarray
-    ) -> list[np.ndarray]:
-        roles, masks = self.roles, self._cut(table, self.survey.limits, "upper limits")
-        if "is_limit" in roles:
-            masks.append(is_yes(table[roles["is_limit"]]))
-        for role in {"status", "is_limit"} & set(roles):
-            marks = [
-                own for own in distinct_text(table[roles[role]]) if _LIMIT_WORDS.fullmatch(own)
-            ]
-            masks.append(is_yes(table[roles[role]], tuple(map(str.casefold, marks))))
-        if "is_detection" in roles and self.role == "mag":  # a flux is measured all the same
-            masks.append(is_yes(table[roles["is_detection"]], _NO))
-        if not pd.api.types.is_numeric_dtype(column := table[roles[self.role]]):
-            masks.append(column.astype("str").str.match(r"\s*[<>\[(]", na=False).to_numpy(bool))
-        if self.role == "mag" and "depth" in roles and not self.is_signed:
-            depth = self._floats(table, "depth")
-            is_depth = (depth > 5).any()  # and not a flag
-            masks.append(
-                (value >= depth) & (value < 40) if is_depth else is_yes(table[roles["depth"]])
-            )
-        largest = _NO_ERROR_MAG if self.role == "mag" else np.inf
-        scale = self.scales[f"{self.role}_err"]
-        if self.survey.errors_mark_limits and len(error):
-            marked = error < 0 if np.fmin.reduce(error) < 0 else np.zeros(len(error), bool)
-            if (
-                scale != 1 and self.role == "mag"
-            ):  # 99 mmag may be a true error, if others come near it
-                same = np.isin((error / scale).round(3), (99, 99.9, 99.99, 99.999, 999, 9999))
-                marked |= same & ~(~same & (error > 0.07) & (error < 0.099)).any()
-            if np.fmax.reduce(error) >= largest:
-                marked |= (error >= largest) & (error != _UNKNOWN_ERROR)
-            if marked.any():  # unless that is how the curve says that it has no errors
-                known = np.isfinite(value) & (np.abs(value) < 40 if self.role == "mag" else True)
-                masks.append(marked & known & (_share(marked, known, curve) < 0.98))
-        return masks
-
-    def _placeholders(self, mag: np.ndarray, curve: np.ndarray) -> list[np.ndarray]:
-        if not len(mag) or (np.fmin.reduce(mag) > 0 and np.fmax.reduce(mag) < 29.99):
-            return []
-        is_usable = usable_magnitudes(mag)
-        suspect = np.isin(mag.astype(np.float32), _NO_MAGNITUDE)
-        # Among differential magnitudes, zero is a measurement like any other.
-        is_apart = _share((mag > 3) & (mag < 28), is_usable & ~suspect, curve) > 0.9
-        return [(np.isfinite(mag) & ~is_usable) | (suspect & is_apart)]
-
     def _with_reference(self, table: pd.DataFrame) -> np.ndarray | None:
         """The reference image's flux, on the scale of the differences; NaN where there is none."""
         if "reference_flux" in self.roles and self.role == "flux" and not self.uses_zero_point:
             role, reference = "reference_flux", self._floats(table, "reference_flux")
-        elif "reference_mag" in self.roles:
+        elif "reference_mag" in self.roles and (
+            self.role == "flux" or "sign" in self.roles or self._is_given
+        ):
             role, mag = "reference_mag", self._floats(table, "reference_mag")
             reference = as_flux(np.where(mag > 0, mag, np.nan), mag)[0]
             if self.role == "flux" and not self.uses_zero_point:
@@ -301,7 +213,13 @@ class Photometry:
         role, roles = self.role, self.roles
         value = stored = self._floats(table, role)
         error, kind = self._floats(table, f"{role}_err"), role
-        lost = {"upper limit": self._limits(table, value, error, curve), "placeholder": []}
+        limits = self.detections.marked_limits(table, role)
+        limits += self.detections.limits_by_error(
+            value, error, curve, role, self.scales[f"{role}_err"]
+        )
+        if role == "mag" and not self.is_signed:
+            limits += self.detections.past_depth(table, value)
+        lost = {"upper limit": limits, "placeholder": []}
         if role == "mag":
             if "mag_err" not in roles and "flux_err" in roles:
                 error = (
@@ -311,7 +229,7 @@ class Photometry:
             if faded is not None and self.survey.signed:
                 value = np.abs(value) if self.is_signed else value
                 lost["upper limit"] += [] if self.is_signed else [faded]
-            lost["placeholder"] = self._placeholders(value, curve)
+            lost["placeholder"] = placeholders(value, curve)
             if self.is_signed:
                 value, error = as_flux(value, error)
                 value, kind = np.where(faded, -value, value), "flux"  # type: ignore[arg-type]
@@ -323,9 +241,7 @@ class Photometry:
             value = value + (abs(np.nanmedian(value)) < 0.5)
             self.reasons["flux unit"] = f"{fraction:g} of the mean, as the file says"
         if not keep_flagged:
-            lost["flagged"] = self._cut(table, self.survey.rejects, "flagged")
-            if "is_bad" in roles:
-                lost["flagged"].append(is_yes(table[roles["is_bad"]]))
+            lost["flagged"] = self.detections.rejected(table)
         masks = {why: np.logical_or.reduce(own) for why, own in lost.items() if own}
 
         is_difference = np.ones(len(value), bool) if self.is_difference else None
@@ -338,7 +254,7 @@ class Photometry:
             self.reasons["difference"] = "there is no reference flux, so this is not total light"
             if (reference := self._with_reference(table)) is not None:
                 has_it = is_difference & (
-                    _share(np.isfinite(reference), np.isfinite(value), curve) > 0.5
+                    share_of_curve(np.isfinite(reference), np.isfinite(value), curve) > 0.5
                 )
                 if has_it.any():
                     value, error = as_flux(value, error) if kind == "mag" else (value, error)

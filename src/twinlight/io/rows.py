@@ -13,16 +13,16 @@ from twinlight.curves.container import DIFFERENCE_FLAG, Curves, Kind, offsets_of
 from twinlight.io import sources
 from twinlight.io.chunk import ROW_NUMBER, Chunk
 from twinlight.io.columns import ColumnSettings
-from twinlight.io.evidence import Points, stars_by_place, weigh
+from twinlight.io.evidence import Points, weigh
 from twinlight.io.formats import Readable, describe, read_chunks, stem
-from twinlight.io.groups import Found, Search, letters, refuse_restarts
-from twinlight.io.names import CURVE_LAYOUT, column_called, is_weak_id, named, survey_of
+from twinlight.io.names import CURVE_LAYOUT, column_called, is_weak_id, survey_of
+from twinlight.io.owners import Owners, ignored_by
 from twinlight.io.photometry import Measured, Photometry
 from twinlight.io.roles import Roles
 from twinlight.io.sources import Coded
 from twinlight.io.times import TimeSystem, one_origin, read_clock
-from twinlight.io.values import coded_text, days, is_yes, loose_numbers
-from twinlight.io.wide import band_in, find_wide
+from twinlight.io.values import days, is_yes
+from twinlight.io.wide import find_wide
 
 Columns = Mapping[str, str | None] | None
 
@@ -101,19 +101,18 @@ class Plan:
         name: str,
     ) -> None:
         self.file, self.is_all, self.keep_flagged = file, is_all, keep_flagged
-        self.facts, self.name = first.facts, first.facts.get("source_id", name)
+        self.facts = {k: v for k, v in first.facts.items() if k not in ignored_by(overrides)}
+        self.name = self.facts.get("source_id", name)
         self.given = {
             role: own for role, own in overrides.items() if role not in ("ignore", "time_unit")
         }
-        self.ignores = [
-            own.strip() for own in overrides.get("ignore", "").split(",") if own.strip()
-        ]
-        self.ignored = list(
-            filter(None, (column_called(own, list(first.table)) for own in self.ignores))
-        )
+        ignored = (column_called(own, list(first.table)) for own in ignored_by(overrides))
+        self.ignored = list(filter(None, ignored))
         names = tuple(own for own in first.table if own not in self.ignored)
         self.survey = survey_of(names, first.facts.get("mission", ""))
-        self.wide = None if {"mag", "flux"} & set(overrides) else find_wide(names, self.survey)
+        self.wide = (
+            None if {"mag", "flux", "band"} & set(overrides) else find_wide(names, self.survey)
+        )
         table = self._long(first.table)
         roles = Roles(first._replace(table=table), self.survey, self.given, is_all, file)
         self.roles, self.reasons = roles.columns, roles.reasons
@@ -134,15 +133,15 @@ class Plan:
             file,
         )
         self.reasons["time unit"] = self.clock.reason
-        self.found: list[Found] | None = None
-        self.drops_flagged = False
-        self.separators = 0
-        self.watched: dict[str, object] = {}
+        self.owners = Owners(
+            self.roles, self.reasons, self.facts, self.survey, overrides, is_all, file, self.name
+        )
+        self.is_decided = self.drops_flagged = False
 
     @property
     def chosen(self) -> dict[str, str]:
         """Each role's column, by the file's own names."""
-        found = {own.role: own.column for own in self.found or ()}
+        found = {own.role: own.column for own in self.owners.found}
         return {
             role: self.wide.shown(own) if self.wide else own
             for role, own in (self.roles | found).items()
@@ -162,143 +161,44 @@ class Plan:
             column.astype("str") + " " + table[self.hours].astype("str") if self.hours else column
         )
 
-    def _owners(self, table: pd.DataFrame, time: np.ndarray) -> tuple[Coded, Coded]:
-        roles, value = self.roles, self.roles[self.photometry.role]
-        source = sources.one_name(self.name, len(table))
-        if "source_id" in roles:
-            source = coded_text(table[roles["source_id"]], self.file, roles["source_id"])
-            if (
-                "" in source[1] and len(source[1]) == 2 and self.survey.is_whole
-            ):  # a blank name in one star's file
-                source = sources.one_name(source[1][1], len(table))
-        elif (
-            ROW_NUMBER in table
-            or (time[:20_000] == self.survey.between_sources).any()
-            or self.separators
-        ):
-            parts = time == self.survey.between_sources
-            rows = (
-                table[ROW_NUMBER]
-                if ROW_NUMBER in table
-                else self.separators + np.cumsum(parts) - parts
-            )
-            self.separators += int(parts.sum())
-            codes, numbers = pd.factorize(np.asarray(rows))
-            if len(numbers) > 1 or not self.is_all:
-                source = sources.renamed(codes, [f"{self.name}-{row}" for row in numbers])
-        if "band" in roles:
-            band = coded_text(table[roles["band"]], self.file, roles["band"])
-            band = sources.usual_bands(band, roles["band"])
-        else:
-            own = band_in(value) if not self.survey.name else None
-            band = sources.one_name(
-                self.facts.get("band", self.survey.band or (own[0] if own else "")), len(table)
-            )
-        for found in self.found or ():
-            column = letters(table[found.column]) if found.letters_only else table[found.column]
-            coded = coded_text(column, self.file, found.column)
-            if found.role != "source_id":
-                band = sources.combined(
-                    band,
-                    sources.usual_bands(coded, found.column) if found.role == "band" else coded,
-                )
-            elif len(source[1]) == 1 or len(sources.combined(source, coded)[1]) == len(coded[1]):
-                source = coded
-            else:
-                source = sources.combined(source, coded)
-        return source, band
+    def _judge_flags(self, table: pd.DataFrame, points: Points) -> None:
+        """An unknown survey's flags are believed only where the data bear them out."""
+        name = self.roles.get("flags")
+        if not name or self.keep_flagged or self.survey.name or "flags" in self.given:
+            return
+        flagged = _flags(table[name][:_JUDGED_ROWS]) != 0
+        some = Points._make([*(own[:_JUDGED_ROWS] for own in points[:3]), None])
+        split = 0 < flagged.mean() < 0.5 and weigh(flagged.astype(int), some)
+        self.drops_flagged = bool(split and split.overlap and split.offset > 3 * split.scatter)
+        why = (
+            "its rows lie far from the others"
+            if self.drops_flagged
+            else "kept, as its meaning is not known"
+        )
+        self.reasons["flagged"] = f"{name}: {why}"
 
-    def _place(self, table: pd.DataFrame) -> np.ndarray | None:
-        if not {"ra", "dec"} <= set(self.roles) or not len(table):
-            return None
-        place = np.column_stack([loose_numbers(table[self.roles[own]]) for own in ("ra", "dec")])
-        return np.where(np.abs(place[:, 1:]) <= 90, place.astype(np.float64), np.nan)
-
-    def _search(self, table: pd.DataFrame, points: Points) -> list[Found]:
-        unused = [
-            name for name in table if name not in {*self.roles.values(), ROW_NUMBER, self.hours}
-        ]
-        search = Search(points, self.roles, self.survey.is_whole, self.file)
-        found = search.through(table, unused)
-        self.reasons |= {own.role: f"{own.column}: {own.reason}" for own in found}
-        is_named = search.has_id or search.has_any_id or self.survey.is_whole
-        if not (is_named or "order" in self.ignores) and (
-            points.place is None or stars_by_place(points.place, points.time) is None
-        ):
-            refuse_restarts(search.points, self.file)
-        if "flags" in self.roles and not (
-            self.keep_flagged or self.survey.name or "flags" in self.given
-        ):
-            flagged = _flags(table[self.roles["flags"]][:_JUDGED_ROWS]) != 0
-            some = Points._make([*(own[:_JUDGED_ROWS] for own in search.points[:3]), None])
-            split = 0 < flagged.mean() < 0.5 and weigh(flagged.astype(int), some)
-            self.drops_flagged = bool(split and split.overlap and split.offset > 3 * split.scatter)
-            self.reasons["flagged"] = f"{self.roles['flags']}: " + (
-                "rows with any flag lie far from the others"
-                if self.drops_flagged
-                else "kept, as its meaning is not known"
-            )
-        if not self.is_all:
-            text = (name for name in unused if not pd.api.types.is_numeric_dtype(table[name]))
-            self.watched = {
-                name: table[name].iloc[0] for name in text if table[name].nunique(dropna=False) == 1
-            }
-        return found
-
-    def _watch(self, table: pd.DataFrame, source: Coded) -> None:
-        """A column that had one value in the first chunk could not be judged there."""
-        for name, first in self.watched.items():
-            changed = (table[name] != first).to_numpy(bool) & table[name].notna().to_numpy()
-            if changed.any() and self.first_sources & set(source[1][np.unique(source[0][changed])]):
-                raise TwinlightError(
-                    f"{self.file}: column {name} changes within a source, millions of rows in. If "
-                    f"it gives the star, give --column source_id={name}; if the band, --column "
-                    f"band={name}; and if it means nothing, --column ignore={name}."
-                )
-
-    def _by_place(self, source: Coded, place: np.ndarray, time: np.ndarray) -> Coded:
-        column = self.roles.get("source_id", "")
-        if not self.is_all or "source_id" in self.given:
-            return source
-        if (
-            len(source[1]) > 1
-            and named([column], self.survey.one_star)
-            and sources.are_one_star(source, place)
-        ):
-            self.reasons["source_id"] = f"not {column}, whose sources all lie at one position"
-            return sources.one_name(self.name, len(time))
-        if len(source[1]) == 1 and (star := stars_by_place(place, time)) is not None:
-            self.reasons["source_id"] = "the rows lie at several positions, which are numbered"
-            return star, np.array([f"{source[1][0]}-{n}" for n in range(star.max() + 1)], object)
-        return source
+    def _measured(self, table: pd.DataFrame, time: np.ndarray) -> tuple[Coded, Coded, Measured]:
+        source, band = self.owners.of(table, time)
+        curve = _codes(source, band)
+        return source, band, self.photometry.measure(table, curve, self.is_all, self.keep_flagged)
 
     def understand(self, chunk: Chunk) -> Rows:
         table = self._long(chunk.table)
         time = self.clock.days(days(self._times(table), self.file, self.roles["time"])[0])
-        (source, band), place = self._owners(table, time), self._place(table)
-        measured = self.photometry.measure(
-            table, _codes(source, band), self.is_all, self.keep_flagged
-        )
-        if self.found is None:
-            points = Points(
-                _codes(source, band),
-                one_origin(time, source[0], self.clock)[0],
-                _level(measured),
-                place,
-            )
-            self.found = self._search(table, points) if len(table) else []
-            if self.found:  # limits and differences are judged curve by curve
-                source, band = self._owners(table, time)
-                measured = self.photometry.measure(
-                    table, _codes(source, band), self.is_all, self.keep_flagged
-                )
-            self.first_sources = set(source[1]) if self.watched else set()
-        else:
-            self._watch(table, source)
-        if self.separators:
+        (source, band, measured), place = self._measured(table, time), self.owners.place(table)
+        if self.is_decided:
+            self.owners.watch(table, source)
+        elif len(table):
+            times = one_origin(time, source[0], self.clock)[0]
+            points = Points(_codes(source, band), times, _level(measured), place)
+            self._judge_flags(table, self.owners.search(table, points, source, self.hours))
+            if self.owners.found:  # limits and differences are judged curve by curve
+                source, band, measured = self._measured(table, time)
+            self.is_decided = True
+        if self.owners.separators:
             time = np.where(time == self.survey.between_sources, np.nan, time)
-        source = source if place is None else self._by_place(source, place, time)
-        if len(source[1]) > 1 and len(set(map(sources.spelling, source[1]))) < len(source[1]):
+        source = source if place is None else self.owners.by_place(source, place, time)
+        if len(set(map(sources.spelling, source[1]))) < len(source[1]):
             source = sources.one_spelling(source, _level(measured), place)
         time, system, mixed = one_origin(time, source[0], self.clock)
         problems = {
@@ -319,23 +219,20 @@ class Plan:
             flags = flags | measured.is_difference * DIFFERENCE_FLAG
         value, lost = _without_lost(measured, time)
         return Rows(
-            *(source, band, time, measured.stored, value, measured.error, flags, measured.kind),
-            *(
-                system,
-                lost | {"damaged": chunk.damaged},
-                self._positions(source, place),
-                problems,
-                self,
-            ),
+            source=source,
+            band=band,
+            time=time,
+            stored=measured.stored,
+            value=value,
+            error=measured.error,
+            flags=flags,
+            kind=measured.kind,
+            time_system=system,
+            lost=lost | {"damaged": chunk.damaged},
+            positions=self.owners.positions(source, place),
+            problems=problems,
+            plan=self,
         )
-
-    def _positions(self, source: Coded, place: np.ndarray | None) -> dict[str, tuple[float, float]]:
-        if place is not None:
-            found = zip(source[1], sources.centres(source, place).tolist(), strict=True)
-            return {name: (ra, dec) for name, (ra, dec) in found if np.isfinite(ra + dec)}
-        if "ra" in self.facts and len(source[1]) == 1:
-            return {source[1][0]: (float(self.facts["ra"]), float(self.facts["dec"]))}
-        return {}
 
 
 def _level(measured: Measured) -> np.ndarray:

@@ -11,7 +11,7 @@ type Coded = tuple[np.ndarray, np.ndarray]
 
 _ZTF_BANDS = {prefix + band: band for band in "gri" for prefix in ("z", "ztf", "p48")}
 _NUMBERED_BANDS = {"1": "g", "2": "r", "3": "i", "4": "z", "5": "y"}  # ZTF's and Pan-STARRS's
-_SEGMENTS = {"quarter": "Q", "campaign": "C", "sector": "S"}  # each has its own flux level
+SEGMENTS = {"quarter": "Q", "campaign": "C", "sector": "S"}  # each has its own flux level
 _NAMESAKES_MAG = 3.0  # u Her is not U Her
 
 
@@ -35,7 +35,7 @@ def combined(first: Coded, second: Coded) -> Coded:
 
 def usual_bands(bands: Coded, column: str) -> Coded:
     known = _ZTF_BANDS | (_NUMBERED_BANDS if key(column) in ("fid", "filterid") else {})
-    mark = _SEGMENTS.get(key(column), "")
+    mark = SEGMENTS.get(key(column), "")
     names = [known.get(plain(band), mark * band.isdecimal() + band) for band in bands[1]]
     return renamed(bands[0], names)
 
