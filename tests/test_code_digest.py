@@ -129,7 +129,7 @@ def digests(tmp_path_factory):
         ("models/training/loop.py", "def optimise", "# A comment.\ndef optimise", set()),
         ("models/families.py", "OWN_DATA_RECIPE =", "ADDED = 1\nOWN_DATA_RECIPE =", set()),
         ("core/run.py", "map.parquet", "umap.parquet", set()),
-        ("io/surveys.py", "hmjd", "hmjd an_alias", set()),
+        ("io/names.py", "hmjd", "hmjd an_alias", set()),
         ("io/columns.py", "star_name", "star_name an_alias", set()),
         (
             "models/training/loop.py",
