@@ -16,6 +16,8 @@ from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import GentleSettings
 from twinlight.periodogram.harmonics import fourier_series, series_at
 from twinlight.periodogram.search import search_series
+from twinlight.simulate import cadences as invented
+from twinlight.simulate.walks import red_noise
 
 ECLIPSING = ("EA", "EB/EW", "ELL", "PCEB")
 UNREPEATING = ("AGN", "SN", "CV/Nova", "Blazar", "Flare")
@@ -84,30 +86,9 @@ def cadence(
         rows = np.sort(rng.permutation(len(time))[:count])
         time, error = time[rows], error[rows] / np.median(error)
         return time.round(rng.choice([0, 1])) if rng.random() < 0.08 else time, error.astype(float)
-    if lot < 0.73:  # a few points in each of some nights
-        nights = np.unique(rng.integers(0, rng.integers(30, 2000), rng.integers(6, 90)))
-        run = np.linspace(0, rng.uniform(0.005, 0.08), rng.integers(2, 16))
-        time = (nights[:, None] + run + rng.uniform(0, 0.25, (len(nights), 1))).ravel()
-    elif lot < 0.82:  # a few nights' runs
-        nights = np.sort(rng.choice(30, rng.choice([1, 1, 2, 5]), replace=False))
-        run = np.linspace(0, rng.uniform(0.08, 0.35), rng.integers(30, 250))
-        time = (nights[:, None] + run + rng.uniform(0, 0.05, (len(nights), 1))).ravel()
-    elif lot < 0.91:  # from space
-        time = np.arange(rng.integers(500, 1500)) * rng.choice([0.0204336, 0.0204336, 1 / 144])
-        time = time[rng.random(len(time)) < 0.95]
-    else:
-        time = np.sort(
-            rng.integers(0, rng.integers(100, 2000), rng.integers(20, 400)).astype(float)
-        )
-        time = np.sort(time + rng.uniform(0, rng.choice([0.25, 0.4, 1]), len(time)))
+    kinds = invented.in_bunches, invented.in_runs, invented.from_space, invented.on_any_nights
+    time = kinds[np.searchsorted([0.73, 0.82, 0.91], lot, "right")](rng)
     return time, np.exp(rng.normal(0, rng.choice([0, 0.2]), len(time)))
-
-
-def red_noise(rng: np.random.Generator, time: np.ndarray, timescale: float) -> np.ndarray:
-    kept, walk = np.exp(-np.diff(time) / timescale), rng.normal(size=len(time))
-    for j in range(1, len(time)):
-        walk[j] = kept[j - 1] * walk[j - 1] + np.sqrt(1 - kept[j - 1] ** 2) * walk[j]
-    return walk
 
 
 def _unrepeating(rng: np.random.Generator, time: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from twinlight import TwinlightError, load, read
 from twinlight.curves.preprocess import MOST_POINTS, preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.features.pooled import pool_bands
-from twinlight.models.folded.portrait import half_portraits, whole_portraits
+from twinlight.features.portrait import half_portraits, whole_portraits
 from twinlight.models.folded.task import FoldedTask, info_nce
 from twinlight.models.training import loop
 from twinlight.periodogram.gls import normalise

@@ -4,7 +4,7 @@ import torch
 from stock import StockNetwork
 
 from twinlight.models.splithalf.attention import attend_compiled, attend_each, attend_jagged
-from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss, vicreg_terms
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import LossSettings, NetworkSettings

@@ -12,7 +12,7 @@ from twinlight.core.settings import merged
 from twinlight.models.machine import Machine
 from twinlight.models.splithalf import task as task_module
 from twinlight.models.splithalf import views
-from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import NetworkSettings, SplitHalfSettings, TrainSettings

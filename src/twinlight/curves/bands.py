@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,20 @@ from twinlight.curves.container import Curves
 ALL_BANDS = "all"
 _PAPER_BAND = "r"
 _MISSIONS = {"Q": "Kepler", "C": "K2", "S": "TESS"}
+_NANOMETRES = {
+    **{"u": 355, "g": 475, "r": 620, "i": 770, "z": 900, "y": 1000, "c": 530, "o": 680},
+    **{"U": 365, "B": 440, "V": 550, "R": 650, "I": 800, "J": 1230, "H": 1660, "K": 2160},
+    **{"Ks": 2160, "Rc": 650, "Ic": 800, "G": 620, "BP": 510, "RP": 780, "W1": 3400, "W2": 4600},
+    **{"zg": 475, "zr": 620, "zi": 770, "B_EROS": 570, "R_EROS": 760, "TESS": 790},
+}
+
+
+@cache
+def wavelength_nm(band: str) -> float:
+    """Roughly; NaN for a name that is not known. It may be part of a name, as in `ztf_g`."""
+    words = band, *re.split(r"[^A-Za-z0-9]+|(?i:ztf|sdss|lsst|ps1)", band)
+    known = (_NANOMETRES.get(own) or _NANOMETRES.get(own.upper()) for own in words)
+    return float(next(filter(None, known), np.nan))
 
 
 def mission(band: str) -> str:

@@ -1,7 +1,8 @@
 """Each source's row: whether it varies, its period with an error and an epoch, and its ranges."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,10 @@ CONSTANT, PERIODIC, APERIODIC = range(3)
 _AT_ONCE = 16  # sources in a thread's piece of work
 _FEW_POINTS, _FEW_NIGHTS, _FEW_CYCLES = 50, 10, 3
 _RIVAL_CHANCE, _WIDE_GAP, _WEAK = 0.15, 0.2, 0.01
+_MOST_UNDERSTATED, _FLOOR_MAG = 7.0, 0.05  # no survey's errors are so wrong, above such a scatter
 _RANGES = ("mag_max", "mag_min", "mag_mean")  # as in VSX, the maximum is the brightest
+
+type Each = Callable[[Any, Iterable[Any]], Iterable[Any]]
 
 
 class Row(NamedTuple):
@@ -58,10 +62,36 @@ class Star:
         mag = (curves.value[rows] - self.levels[band]) / self.scales[band]
         order = np.argsort(curves.time[rows], kind="stable")
         time, self.band = curves.time[rows][order], band[order]
+        self.bands, self.given_period = curves.band[first:last], curves.periods.get(curves.source_id[first])
         self.start, self.search = (
             time[0],
             Search(time, mag[order], soft[order], error[order], min_period_days),
         )
+
+    @cached_property
+    def _best(self) -> Choice:
+        return self.search.best()
+
+    @cached_property
+    def choice(self) -> Choice:
+        """The period that the user gave, or else the best one, even if the star does not repeat."""
+        return self.search.at(1 / self.given_period) if self.given_period else self._best
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """Of each `VARIABILITY`, as the judge sees them."""
+        if not self.search.spread:
+            return np.array([1.0, 0, 0])
+        odds = np.exp((logits := networks.outputs("judge", self._best.evidence)) - logits.max())
+        if self._is_far_beyond_its_errors():
+            odds[APERIODIC], odds[CONSTANT] = odds[APERIODIC] + odds[CONSTANT], 0
+        return np.asarray(odds / odds.sum(), np.float64)
+
+    def _is_far_beyond_its_errors(self) -> bool:
+        """Sparse points of a variable are as uncorrelated as noise. Equal errors may be made up."""
+        error, usual = self.search.error, self.search.scatter[8]
+        are_stated = len(np.unique(error)) > len(self.levels)
+        return bool(usual > _MOST_UNDERSTATED and usual * np.median(error) > _FLOOR_MAG and are_stated)
 
     def _bands(self) -> Iterator[tuple[int, np.ndarray | slice]]:
         count = len(self.levels)
@@ -113,13 +143,14 @@ class Star:
         flags |= Flag.weak_period * bool(choice.log_false_alarm > np.log(_WEAK))
         return Flag(flags), 1 / others[chances.argmax()] if chances.any() else np.nan
 
-    def measure(self, given_period: float | None) -> tuple[Row, np.ndarray]:
-        """The source's row, and its brightest, faintest and mean magnitude in each band."""
-        search, choice = self.search, self.search.best()
-        odds = networks.outputs("judge", choice.evidence) if search.spread else np.array([99, 0, 0])
-        verdict = int(odds.argmax())
-        if given_period:
-            choice, verdict = search.at(1 / given_period), PERIODIC
+    def measure(self, chances: np.ndarray | None = None) -> np.ndarray:
+        """For each band, the source's `Row` and the brightest, faintest and mean magnitude.
+
+        `chances` replace the judge's.
+        """
+        search, choice, given_period = self.search, self.choice, self.given_period
+        chances = self.chances if chances is None else chances
+        verdict = PERIODIC if given_period else int(chances.argmax())
         flags = Flag.few_points * (len(search.time) < _FEW_POINTS)
         flags |= Flag.few_nights * (search.nights < _FEW_NIGHTS)
         flags |= Flag.coarse_times * (search.limit < 10)
@@ -159,10 +190,10 @@ class Star:
                 fold = frequency
             error = np.nan if given_period else template.frequency_error / frequency**2
             repeats = given_period or 1 / frequency, error, self.start + template.epoch, second
-        chance = 1 / np.exp((odds - odds[verdict]).clip(max=50)).sum()
         folds = fold, dominant(search.series, fold)
-        row = Row(*folds, verdict, amplitude, flags, false_alarm, chance, left.std(), *repeats)
-        return row, self.levels[:, None] + self.scales[:, None] * ranges
+        row = Row(*folds, verdict, amplitude, flags, false_alarm, chances[verdict], left.std(), *repeats)
+        ranges = self.levels[:, None] + self.scales[:, None] * ranges
+        return np.hstack([np.tile(row, (len(ranges), 1)), ranges])
 
 
 def source_bounds(curves: Curves) -> np.ndarray:
@@ -170,22 +201,26 @@ def source_bounds(curves: Curves) -> np.ndarray:
     return np.flatnonzero(np.diff(pd.factorize(curves.source_id)[0], prepend=-1, append=-1))
 
 
-def measure_sources(
-    curves: Curves,
-    min_period_days: float,
-    each: Callable[[Any, Iterable[Any]], Iterable[Any]] = map,
-) -> np.ndarray:
-    """For each clean curve, its source's `Row` and its own range. `each` may map in threads."""
-    bounds, found = source_bounds(curves), np.empty((len(curves), len(Row._fields) + 3))
+def in_pieces[Result](
+    work: Callable[[list[Star]], Result], curves: Curves, min_period_days: float, each: Each = map
+) -> list[Result]:
+    """`work` on a few sources at a time. `each` may map in threads."""
+    bounds = source_bounds(curves)
 
-    def fill(start: int) -> None:
-        for first, last in zip(bounds[start : start + _AT_ONCE], bounds[start + 1 :], strict=False):
-            star = Star(curves, first, last, min_period_days)
-            row, ranges = star.measure(curves.periods.get(curves.source_id[first]))
-            found[first:last, :-3], found[first:last, -3:] = row, ranges
+    def piece(start: int) -> Result:
+        own = pairwise(bounds[start : start + _AT_ONCE + 1])
+        return work([Star(curves, first, last, min_period_days) for first, last in own])
 
-    list(each(fill, range(0, len(bounds) - 1, _AT_ONCE)))
-    return found
+    return list(each(piece, range(0, len(bounds) - 1, _AT_ONCE)))
+
+
+def joined(measures: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty((0, len(Row._fields) + len(_RANGES))), *measures])
+
+
+def measure_sources(curves: Curves, min_period_days: float, each: Each = map) -> np.ndarray:
+    """`Star.measure`, with one row for each clean curve."""
+    return joined(in_pieces(lambda own: joined(map(Star.measure, own)), curves, min_period_days, each))
 
 
 def fold_frequencies(curves: Curves, found: np.ndarray) -> np.ndarray:

@@ -5,9 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from twinlight.features.pooled import Pooled
-from twinlight.models.folded.portrait import FOLD, LAGS, half_portraits, whole_portraits
+from twinlight.features.portrait import FOLD, LAGS, half_portraits, soft_bins, whole_portraits
 
-# Soft bins of log10: a network finds a narrow range in these more easily than in one number.
 _PERIOD_KNOTS = np.linspace(-1.5, 3.3, 48, dtype=np.float32)
 _RANGE_KNOTS = np.linspace(-3.0, 0.8, 17, dtype=np.float32)
 # Both halves share these, and would be matched by their last digits if they were not blurred.
@@ -26,13 +25,6 @@ def input_size(views: Collection[str], bands: int) -> int:
     return sum(size for view, size in sizes.items() if view in views)
 
 
-def _soft_bins(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    apart = (values.astype(np.float32).clip(knots[0], knots[-1])[:, None] - knots) / (
-        knots[1] - knots[0]
-    )
-    return np.asarray(np.exp(-0.5 * np.minimum(apart**2, 60)))  # no subnormals, which are slow
-
-
 def _joined(
     views: Collection[str],
     portraits: np.ndarray,
@@ -42,9 +34,9 @@ def _joined(
 ) -> np.ndarray:
     parts = []
     if "period" in views:
-        parts += [2 * _soft_bins(log_period, _PERIOD_KNOTS), log_period[:, None]]
+        parts += [2 * soft_bins(log_period, _PERIOD_KNOTS), log_period[:, None]]
     if "amplitude" in views:
-        parts += [_soft_bins(portraits[:, at], _RANGE_KNOTS) for at in (-2, -1)]
+        parts += [soft_bins(portraits[:, at], _RANGE_KNOTS) for at in (-2, -1)]
     if "fold" in views:
         parts.append(portraits[:, :FOLD])
     if "lags" in views:

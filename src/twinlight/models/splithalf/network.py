@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from twinlight.models.splithalf.attention import self_attention, weighted_means
-from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.settings import NetworkSettings
 from twinlight.models.splithalf.views import Views
 

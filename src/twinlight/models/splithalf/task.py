@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from twinlight.models.splithalf.dropout import Dropout
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import TrainSettings

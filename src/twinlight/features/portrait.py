@@ -102,14 +102,22 @@ def _lags(time: np.ndarray, mag: np.ndarray, residual: np.ndarray, out: np.ndarr
 
 
 @compiled(error_model="numpy")
-def _draw(points: Points, rows: np.ndarray, frequency: float, out: np.ndarray) -> None:
-    time, mag = points.time[rows], points.mag[rows].astype(np.float64)
-    weight = points.weight[rows] / points.weight[rows].mean()
-    mag -= (weight * mag).mean()
+def portrait(
+    time: np.ndarray, mag: np.ndarray, weight: np.ndarray, frequency: float, out: np.ndarray
+) -> None:
+    """Fill `out`, of `SIZE`."""
+    weight = weight / weight.mean()
+    mag = mag - (weight * mag).mean()
     spread = np.sqrt((mag**2).mean()) + 1e-5
     mag /= spread
     _lags(time, mag, _fold(time, mag, weight, frequency, out[:FOLD]), out[FOLD:])
     out[-2], out[-1] = np.log10(spread * np.ptp(out[:_BINS]) + 1e-5), np.log10(spread)
+
+
+@compiled()
+def _draw(points: Points, rows: np.ndarray, frequency: float, out: np.ndarray) -> None:
+    mag = points.mag[rows].astype(np.float64)
+    portrait(points.time[rows], mag, points.weight[rows], frequency, out)
 
 
 @compiled()
@@ -139,3 +147,13 @@ def half_portraits(
             _draw(points, start + rows, frequency[i], out[view])
             lot = 1 - lot
     return out
+
+
+def soft_bins(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """A network finds a narrow range in these more easily than in one number."""
+    apart = (values.astype(np.float32).clip(knots[0], knots[-1])[:, None] - knots) / (
+        knots[1] - knots[0]
+    )
+    return np.asarray(np.exp(-0.5 * np.minimum(apart**2, 60)))  # no subnormals, which are slow
+
+

@@ -1,0 +1,1 @@
+"""`recipe: sky`: a model taught by seeing each labelled source as other surveys would."""
