@@ -38,7 +38,9 @@ def split_half() -> None:
         for shard in shards:
             model.embed_clean(shard, Machine(CORES, device))
         embeddings.append(time.perf_counter() - started)
-    row(f"An epoch of `recipe: paper`, {SOURCES} sources", epochs[0], 0, f"{CORES} cores", epochs[1])
+    row(
+        f"An epoch of `recipe: paper`, {SOURCES} sources", epochs[0], 0, f"{CORES} cores", epochs[1]
+    )
     row("Embedding them", embeddings[0], 0, f"{CORES} cores", embeddings[1])
 
 

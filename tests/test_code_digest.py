@@ -140,7 +140,7 @@ def digests(tmp_path_factory):
         ("models/splithalf/loss.py", "1e-4", "1e-5", of("paper", "train")),
         ("core/lanes.py", "range(7)", "range(8)", of("paper", "train embed")),
         ("models/folded/network.py", "256, 16", "256, 8", of("best")),
-        ("models/folded/network.py", "1e-12", "1e-11", of("best", "finish")),
+        ("models/training/whitening.py", "1e-12", "1e-11", of("best", "finish")),
         ("models/falco/layers.py", "20, 400", "20, 500", of("falco", "finish")),
     ],
 )

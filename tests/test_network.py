@@ -4,11 +4,11 @@ import torch
 from stock import StockNetwork
 
 from twinlight.models.splithalf.attention import attend_compiled, attend_each, attend_jagged
-from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss, vicreg_terms
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import LossSettings, NetworkSettings
 from twinlight.models.splithalf.views import Views
+from twinlight.models.training.dropout import Dropout
 
 LENGTHS = [5, 40, 17, 33, 8, 64]
 

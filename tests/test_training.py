@@ -12,13 +12,13 @@ from twinlight.core.settings import merged
 from twinlight.models.machine import Machine
 from twinlight.models.splithalf import task as task_module
 from twinlight.models.splithalf import views
-from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import NetworkSettings, SplitHalfSettings, TrainSettings
 from twinlight.models.splithalf.task import SplitHalfTask, plateau_regimen, sampling_weights
 from twinlight.models.splithalf.views import Viewer, global_scale, split_halves
 from twinlight.models.training import loop
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.workers import workers
 from twinlight.papers.splithalf.variants import ABLATIONS
 

@@ -25,6 +25,12 @@ rule kepler_labels:
         BRIDGE.label_tables(),
 
 
+rule sky:
+    """The bundled model, made again from the labelled surveys in the folder `surveys`."""
+    input:
+        BRIDGE.sky_models(),
+
+
 rule publish_results:
     """The short names, all at once, when all that was asked for has been made."""
     input:

@@ -15,7 +15,7 @@ from twinlight.core.parallel import usable_cores
 from twinlight.curves.cache import Sharded
 from twinlight.io.embeddings import vectors_of
 from twinlight.models.encoder import Encoder
-from twinlight.models.head import Head
+from twinlight.models.head import Head, softmax
 from twinlight.models.machine import Machine
 lazy from twinlight.analysis.probes import labelled
 lazy from twinlight.models.estimators import fit_each, logistic
@@ -32,11 +32,6 @@ log = logging.getLogger(__name__)
 
 def _array(values: ArrayLike | None) -> np.ndarray | None:
     return None if values is None else np.asarray(values, np.float64)
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(1, keepdims=True))
-    return np.asarray(odds / odds.sum(1, keepdims=True))
 
 
 def _fitted(vectors: np.ndarray, true: np.ndarray, c: float) -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +64,7 @@ def _calibrated(
             logits[fold == number] = vectors[fold == number] @ weights + biases
 
         def log_loss(log_factor: float) -> float:
-            chances = _softmax(np.exp(log_factor) * logits[held])
+            chances = softmax(np.exp(log_factor) * logits[held])
             # A little doubt in each label, or a few that are all right would give certainty.
             logs, doubt = np.log(chances + 1e-12), 1 / (held.sum() + 2)
             return -float(
@@ -144,7 +139,7 @@ def own_classifier(
 
 def chances(head: Head, vectors: np.ndarray) -> pd.DataFrame:
     """One column a class."""
-    return pd.DataFrame(_softmax(head.outputs(vectors)), columns=head.facts["classes"])
+    return pd.DataFrame(softmax(head.outputs(vectors)), columns=head.facts["classes"])
 
 
 def predict(head: Head, vectors: np.ndarray, amplitude: ArrayLike | None = None) -> pd.DataFrame:

@@ -1,10 +1,28 @@
 """Exact nearest neighbours by Euclidean distance."""
 
+import heapq
+
 import numpy as np
 import pandas as pd
-lazy import torch
+
+from twinlight.core.kernels import compiled
 
 _CELLS = 2**24  # distances held at once
+
+
+@compiled()
+def _greatest(values: np.ndarray, columns: np.ndarray) -> None:
+    """Fill each row of `columns` with the places of the greatest values, greatest first."""
+    for row in range(len(values)):
+        heap = [(values[row, place], -place) for place in range(columns.shape[1])]
+        heapq.heapify(heap)
+        least = heap[0][0]
+        for place in range(len(heap), values.shape[1]):
+            if values[row, place] > least:
+                heapq.heapreplace(heap, (values[row, place], -place))
+                least = heap[0][0]
+        for rank in range(len(heap) - 1, -1, -1):
+            columns[row, rank] = -heapq.heappop(heap)[1]
 
 
 class Neighbours:
@@ -25,15 +43,14 @@ class Neighbours:
         count = max(min(count, len(self.vectors) - (own is not None)), 0)
         rows, distances = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
         step = max(_CELLS // max(len(self.vectors), count * self.vectors.shape[1]), 1)
-        for start in range(0, len(queries), step):
+        for start in range(0, len(queries) if count else 0, step):
             part = slice(start, start + step)
             closeness = queries[part] @ self.vectors.T
             closeness -= self._half_norms
             if own is not None:
                 among = np.flatnonzero(own[part] >= 0)
                 closeness[among, own[part][among]] = -np.inf
-            # torch's top-k is several times as fast as NumPy's.
-            rows[part] = torch.from_numpy(closeness).topk(count).indices.numpy()
+            _greatest(closeness, rows[part])
             distances[part] = np.linalg.norm(self.vectors[rows[part]] - queries[part, None], axis=2)
         return rows, distances
 

@@ -84,7 +84,11 @@ _PRODUCTS = {
     "report": "report.html",
 }
 PRODUCTS = {name: f"{{dataset}}/{place}" for name, place in _PRODUCTS.items()} | {
-    "label_table": "kepler_labels/{name}.parquet"
+    "label_table": "kepler_labels/{name}.parquet",
+    # No dataset's name has a dot.
+    "sky.views": "bundled.sky/views",
+    "sky.trained": "bundled.sky/trained/{edition}.safetensors",
+    "sky.model": "bundled.sky/{edition}",
 }
 # What the app shows beside a run's embeddings, where the run has made it.
 SHOWN = ("curves", "labels", "falco.stars", "simbad", "properties")
@@ -158,9 +162,9 @@ class Run:
     def pattern(self, product: str) -> str:
         return f"{self.work}/{PRODUCTS[product]}"
 
-    def log(self, stage: str, wildcards: list[str], kind: str = "logs") -> str:
-        """The pattern of a job's log, or of its file of `benchmarks`."""
-        top = "{dataset}" if "dataset" in wildcards else "kepler_labels"
+    def log(self, stage: str, product: str, wildcards: list[str], kind: str = "logs") -> str:
+        """The pattern of the log of a job that makes `product`, or of its file of `benchmarks`."""
+        top = PRODUCTS[product].partition("/")[0]
         name = "/".join([stage, *(f"{{{own}}}" for own in wildcards if own != "dataset")])
         return f"{self.work}/{top}/{kind}/{name}.{'log' if kind == 'logs' else 'tsv'}"
 

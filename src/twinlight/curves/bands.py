@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,3 +75,11 @@ def choose_band(available: Collection[str], asked: str | None) -> str:
         f"The curves have no band {wanted!r}; they have {', '.join(map(repr, sorted(available)))}. "
         "Choose one with the setting preprocess.band."
     )
+
+
+def bands_used(curves: Curves) -> Any:
+    """Such as `g+r`, for each source."""
+    used: dict[str, list[str]] = {}
+    for source_id, band in zip(curves.source_id, curves.band, strict=True):
+        used.setdefault(source_id, []).append(band)
+    return pd.array(list(map("+".join, used.values())), "str")

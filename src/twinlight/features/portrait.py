@@ -155,5 +155,3 @@ def soft_bins(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
         knots[1] - knots[0]
     )
     return np.asarray(np.exp(-0.5 * np.minimum(apart**2, 60)))  # no subnormals, which are slow
-
-

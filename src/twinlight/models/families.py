@@ -17,6 +17,7 @@ _CLASSES = (
     "splithalf.encoder.SplitHalfEncoder",
     "folded.encoder.FoldedEncoder",
     "falco.encoder.FalcoEncoder",
+    "sky.encoder.SkyEncoder",
 )
 OWN_DATA_RECIPE = "best"
 

@@ -15,6 +15,11 @@ from twinlight.core.files import AnyPath, replacing, require_format
 FORMAT_VERSION = 1
 
 
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
 @dataclass(frozen=True)
 class Head:
     """A standardiser and linear layers with tanh between them; and whatever else goes with it."""

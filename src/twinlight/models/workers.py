@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import torch
+lazy import torch
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.parallel import usable_cores
@@ -17,7 +17,7 @@ from twinlight.models.machine import Machine
 class Workers:
     """A device, and ordered maps for CPU work and for work on that device."""
 
-    device: torch.device
+    device: Any  # torch's
     on_cpu: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
     machine: Machine = field(default_factory=Machine)
 

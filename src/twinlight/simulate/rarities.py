@@ -24,7 +24,8 @@ def many_modes(time: np.ndarray, rng: Generator) -> np.ndarray:
     size, count = log_uniform(rng, 0.003, 0.07), rng.integers(0, 6)
     others = zip(rng.uniform(0.6, 1.3, count), rng.uniform(0.1, 0.9, count) ** 2, strict=True)
     modes = [(1, 1), *others]
-    return size * sum(share * np.sin(_angle(time, ratio * period, rng)) for ratio, share in modes)
+    waves = [share * np.sin(_angle(time, ratio * period, rng)) for ratio, share in modes]
+    return np.asarray(size * np.sum(waves, axis=0))
 
 
 def red_giant(time: np.ndarray, rng: Generator) -> np.ndarray:
@@ -93,7 +94,9 @@ def _binary(time: np.ndarray, rng: Generator, period: float, radii: float) -> np
 
 def detached(time: np.ndarray, rng: Generator) -> np.ndarray:
     period = 0.35 + float(rng.lognormal(np.log(2.2), 1.15))
-    return _binary(time, rng, period, float(np.clip(rng.lognormal(-0.9, 0.4) * period**-0.3, 0.03, 0.52)))
+    return _binary(
+        time, rng, period, float(np.clip(rng.lognormal(-0.9, 0.4) * period**-0.3, 0.03, 0.52))
+    )
 
 
 def close_binary(time: np.ndarray, rng: Generator) -> np.ndarray:

@@ -30,6 +30,7 @@ from twinlight.workflow.names import GROUPS, short_names, wanted
 from twinlight.workflow.publish import PUBLISH, Publication
 from twinlight.workflow.script import FORCED, say_cause_last
 from twinlight.workflow.stage import Stage, stages
+from twinlight.workflow.stages.sky import editions
 from twinlight.workflow.store import clear_leftovers
 
 _MOST_THREADS = 16
@@ -90,7 +91,9 @@ class Bridge:
         return [own if Path(own).suffix else directory(own) for own in patterns]
 
     def log(self, stage: Stage, kind: str = "logs") -> str:
-        return self.run.log(stage.name, list(self.graph.constraints(stage)), kind)
+        return self.run.log(
+            stage.name, stage.makes.split()[0], list(self.graph.constraints(stage)), kind
+        )
 
     def threads(self, stage: Stage) -> int:
         return min(self.workflow._cores or _MOST_THREADS, _MOST_THREADS) if stage.all_cores else 1
@@ -134,11 +137,14 @@ class Bridge:
         return "|".join(map(re.escape, short_names(self.graph.place)))
 
     def publishing_log(self) -> str:
-        return self.run.log(PUBLISH, ["dataset"]).format(dataset=self.config.dataset)
+        return self.run.log(PUBLISH, "report", ["dataset"]).format(dataset=self.config.dataset)
 
     def label_tables(self) -> list[str]:
         names = self.config.archives.label_tables
         return [self.graph.place.path("label_table", name=name) for name in names]
+
+    def sky_models(self) -> list[str]:
+        return [self.graph.place.path("sky.model", edition=own) for own in editions(self.config)]
 
     def start(self) -> None:
         with _plainly():

@@ -18,6 +18,7 @@ from twinlight.core.settings import Settings, checked, merged
 from twinlight.io.columns import ColumnSettings
 from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings
 from twinlight.models.machine import Device
+from twinlight.models.sky.settings import BundleSettings
 from twinlight.papers.falco.settings import FalcoPaperSettings
 from twinlight.papers.splithalf.settings import FigureSettings, SweepSettings
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
@@ -87,6 +88,8 @@ class Config(DatasetSettings):
     ranks: int = Field(1, ge=1, le=64)
     embedding_jobs: int = Field(1, ge=1, le=10_000)
     archives: ArchiveSettings
+    surveys: str | None = None
+    bundle: BundleSettings = BundleSettings()
     cache_dir: str = "cache"
     with_falco: bool = True
     periodogram_cache_gb: float = Field(5, ge=0)

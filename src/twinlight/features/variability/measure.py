@@ -62,7 +62,10 @@ class Star:
         mag = (curves.value[rows] - self.levels[band]) / self.scales[band]
         order = np.argsort(curves.time[rows], kind="stable")
         time, self.band = curves.time[rows][order], band[order]
-        self.bands, self.given_period = curves.band[first:last], curves.periods.get(curves.source_id[first])
+        self.bands, self.given_period = (
+            curves.band[first:last],
+            curves.periods.get(curves.source_id[first]),
+        )
         self.start, self.search = (
             time[0],
             Search(time, mag[order], soft[order], error[order], min_period_days),
@@ -91,7 +94,15 @@ class Star:
         """Sparse points of a variable are as uncorrelated as noise. Equal errors may be made up."""
         error, usual = self.search.error, self.search.scatter[8]
         are_stated = len(np.unique(error)) > len(self.levels)
-        return bool(usual > _MOST_UNDERSTATED and usual * np.median(error) > _FLOOR_MAG and are_stated)
+        return bool(
+            usual > _MOST_UNDERSTATED and usual * np.median(error) > _FLOOR_MAG and are_stated
+        )
+
+    def take_neighbour(self, octaves: int, is_eclipse: bool) -> None:
+        """Twice (1) or half (-1) the chosen frequency instead, if that was a candidate."""
+        choice, other = self.choice, self.choice.chosen + octaves
+        if other // 3 == choice.chosen // 3 and choice.trial.allowed[other]:
+            self.choice = choice._replace(chosen=other, is_eclipse=is_eclipse)
 
     def _bands(self) -> Iterator[tuple[int, np.ndarray | slice]]:
         count = len(self.levels)
@@ -191,7 +202,9 @@ class Star:
             error = np.nan if given_period else template.frequency_error / frequency**2
             repeats = given_period or 1 / frequency, error, self.start + template.epoch, second
         folds = fold, dominant(search.series, fold)
-        row = Row(*folds, verdict, amplitude, flags, false_alarm, chances[verdict], left.std(), *repeats)
+        row = Row(
+            *folds, verdict, amplitude, flags, false_alarm, chances[verdict], left.std(), *repeats
+        )
         ranges = self.levels[:, None] + self.scales[:, None] * ranges
         return np.hstack([np.tile(row, (len(ranges), 1)), ranges])
 
@@ -220,7 +233,9 @@ def joined(measures: Iterable[np.ndarray]) -> np.ndarray:
 
 def measure_sources(curves: Curves, min_period_days: float, each: Each = map) -> np.ndarray:
     """`Star.measure`, with one row for each clean curve."""
-    return joined(in_pieces(lambda own: joined(map(Star.measure, own)), curves, min_period_days, each))
+    return joined(
+        in_pieces(lambda own: joined(map(Star.measure, own)), curves, min_period_days, each)
+    )
 
 
 def fold_frequencies(curves: Curves, found: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 lazy import numpy as np
-lazy import pandas as pd
 lazy import torch
 
 from twinlight.core.code import code_digest
@@ -13,6 +12,7 @@ from twinlight.curves.settings import GentleSettings
 from twinlight.models.encoder import Encoder, Table, packed
 from twinlight.models.folded.settings import FoldedSettings
 from twinlight.models.machine import Machine
+lazy from twinlight.curves.bands import bands_used
 lazy from twinlight.curves.container import Curves
 lazy from twinlight.curves.shelf import empty_shelf
 lazy from twinlight.features.pooled import Pooled, Shelved, pool_bands
@@ -22,11 +22,12 @@ lazy from twinlight.features.variability.measure import (
     measure_sources,
 )
 lazy from twinlight.models.arrays import ArrayStore
-lazy from twinlight.models.folded.network import FoldedNetwork, whitening_basis
+lazy from twinlight.models.folded.network import FoldedNetwork
 lazy from twinlight.models.folded.task import FoldedTask
 lazy from twinlight.models.folded.views import input_size, whole
 lazy from twinlight.models.training.loop import optimise
 lazy from twinlight.models.training.sample import Sample
+lazy from twinlight.models.training.whitening import whitening_basis
 lazy from twinlight.models.workers import Workers
 
 _PIECE = 256  # sources
@@ -94,12 +95,9 @@ class FoldedEncoder(Encoder):
 
         count = len(pooled.source_id)
         pieces = np.split(np.arange(count), range(_PIECE, count, _PIECE))
-        used: dict[str, list[str]] = {}
-        for source_id, band in zip(clean.source_id, clean.band, strict=True):
-            used.setdefault(source_id, []).append(band)
         return {
             "source_id": pooled.source_id,
             "embedding": [row for piece in pool.on_cpu(forward, pieces) for row in piece],
-            "band": pd.array(list(map("+".join, used.values())), "str"),
+            "band": bands_used(clean),
             **as_columns(clean, found),
         }

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from twinlight.core.settings import Settings
+from twinlight.models.training.settings import CosineSettings
 from twinlight.periodogram.settings import SearchSettings
 
 View = Literal["period", "amplitude", "fold", "lags", "colours"]
@@ -21,15 +22,6 @@ class BestSettings(Settings):
 
 class SizeSettings(Settings):
     embedding_size: int = Field(64, ge=2, le=MOST_DIMENSIONS)
-
-
-class CosineSettings(Settings):
-    epochs: int = 20
-    batch_size: int = 256
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.2
-    clip_norm: float = 1.0
-    seed: int = 0
 
 
 class FoldedSettings(Settings):

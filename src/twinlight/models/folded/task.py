@@ -1,7 +1,6 @@
 """One step of `recipe: best`: match the halves of each source, and keep what each one shows."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,19 +13,13 @@ from twinlight.models.folded.network import FoldedNetwork
 from twinlight.models.folded.settings import FoldedSettings
 from twinlight.models.folded.views import halves, whole
 from twinlight.models.training.batches import Batch, in_batches, mean_losses
-from twinlight.models.training.loop import Regimen
+from twinlight.models.training.contrast import info_nce
+from twinlight.models.training.loop import Regimen, cosine_regimen
 from twinlight.models.workers import Workers
 
 # An epoch draws each source up to eight times, so that a small sample still gets enough steps.
 _DRAWS_PER_EPOCH, _MOST_PASSES = 100_000, 8
 _BASIS_SOURCES = 50_000
-
-
-def info_nce(first: Tensor, second: Tensor, temperature: float) -> Tensor:
-    """The cross-entropy of picking each row's partner by cosine similarity, both ways round."""
-    logits = F.normalize(first) @ F.normalize(second).T / temperature
-    partners = torch.arange(len(logits), device=logits.device)
-    return (F.cross_entropy(logits, partners) + F.cross_entropy(logits.T, partners)) / 2
 
 
 class FoldedTask:
@@ -47,15 +40,7 @@ class FoldedTask:
         self._ahead: dict[int, Iterator[Tensor]] = {}
 
     def regimen(self) -> Regimen:
-        """The rate rises for a tenth of the run and falls to zero along a cosine. No early stop."""
-        train, steps = self.settings.train, len(self.batches(1))
-
-        def rate(losses: Sequence[float], step: int) -> float:
-            done = (len(losses) + (step + 0.5) / steps) / train.epochs
-            falling = math.cos(math.pi / 2 * (done - 0.1) / 0.9) ** 2
-            return train.learning_rate * min(10 * done, falling)
-
-        return Regimen(train.epochs, train.epochs, rate, train.clip_norm, train.weight_decay)
+        return cosine_regimen(self.settings.train, len(self.batches(1)))
 
     def _batches(self, sources: np.ndarray, epoch: int, passes: int) -> list[Batch]:
         rng, size = (

@@ -15,6 +15,10 @@ class Kind(NamedTuple):
     unsteady: float = 0.0  # the share whose amplitude and phase wander
     days: float = 0.0  # for which it must be watched
 
+    @property
+    def repeats(self) -> bool:
+        return self.family in ("RR Lyrae", "Cepheid", "DSCT", "eclipsing", "rotating")
+
 
 _PULSATING = -1.15, 0.25
 KINDS = {

@@ -70,7 +70,7 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True)
 class Hosts:
-    """Real sources whose times and errors are borrowed; and where it `has_noise`, their magnitudes."""
+    """Real sources that lend their times and errors. Where one `has_noise`, that is its value."""
 
     curves: Curves
     bounds: np.ndarray
@@ -99,7 +99,7 @@ def thinned(rng: Generator, points: Points, most: int = _MOST_POINTS) -> Points:
 
 
 def host_among(rng: Generator, hosts: Hosts) -> Host:
-    if (index := np.searchsorted(hosts.chances, rng.random())) < len(hosts.chances):
+    if (index := int(np.searchsorted(hosts.chances, rng.random()))) < len(hosts.chances):
         points = Points.of(hosts.curves, *hosts.bounds[index : index + 2])
         has_noise = hosts.has_noise[index] and rng.random() < 0.7
         return Host(thinned(rng, points), hosts.survey[index], has_noise)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ from tqdm import tqdm
 
 from twinlight.curves.bands import wavelength_nm
 from twinlight.curves.container import Curves
-from twinlight.features.variability.measure import Star, source_bounds
+from twinlight.features.variability.measure import PERIODIC, Star, source_bounds
 from twinlight.models.sky.classes import CONSTANT, EITHER, KINDS, OUTBURSTS, kind_of
 from twinlight.models.sky.hosts import INVENTED, Hosts, Points, choose_hosts
 from twinlight.models.sky.inputs import describe
 from twinlight.models.sky.observing import degraded, observe
+from twinlight.models.sky.settings import INPUTS
 from twinlight.models.sky.templates import SIMULATORS, Template, template_of
 
 REAL, DEGRADED, REOBSERVED = range(3)
 _SOURCES_AT_ONCE, _PAIRS_AT_ONCE = 100, 200
 _FLARE_SIGMAS, _LIKE_NOISE = 4.5, 0.7
-_COLUMNS = ["source_id", "class", "survey", "host", "how", "pair"]
+_COLUMNS = ["source_id", "class", "survey", "host", "how", "pair", "period"]
 
 
 class Views(NamedTuple):
@@ -32,8 +34,22 @@ class Views(NamedTuple):
     def take(self, rows: Any) -> Views:
         return Views(self.inputs[np.asarray(rows)], self.table[rows].reset_index(drop=True))
 
+    def write(self, folder: Path) -> None:
+        folder.mkdir()
+        np.save(folder / "inputs.npy", self.inputs)
+        self.table.to_parquet(folder / "table.parquet")
+
+    @classmethod
+    def read(cls, folder: Path) -> Views:
+        return cls(np.load(folder / "inputs.npy"), pd.read_parquet(folder / "table.parquet"))
+
 
 type _View = tuple[np.ndarray, tuple[Any, ...]]
+
+
+def _view(star: Star, *facts: Any) -> _View:
+    period = 1 / star.choice.frequency if star.chances.argmax() == PERIODIC else np.nan
+    return describe(star), (*facts, period)
 
 
 def _shows(star: Star, label: str) -> bool:
@@ -58,7 +74,7 @@ class _Observer:
         for _ in range(2):
             seen = observe(rng, template, facts[1], self.hosts, pair)
             if seen and _shows(star := self._star(seen.curves), facts[1]):
-                yield describe(star), (*facts, seen.survey, REOBSERVED, pair)
+                yield _view(star, *facts, seen.survey, REOBSERVED, pair)
 
     def simulated(self, label: str, pairs: int, seed: Any) -> list[_View]:
         rng, signals = np.random.default_rng(seed), SIMULATORS[label]
@@ -70,11 +86,14 @@ class _Observer:
         for first, last in pairwise(source_bounds(curves)):
             source = sources.loc[curves.source_id[first]]
             label, survey, pair = source["class"], source["survey"], int(rng.integers(2**62))
-            star, facts = Star(curves, first, last, self.min_period_days), (source.name, label, survey)
-            views.append((describe(star), (*facts, survey, REAL, pair)))
+            star, facts = (
+                Star(curves, first, last, self.min_period_days),
+                (source.name, label, survey),
+            )
+            views.append(_view(star, *facts, survey, REAL, pair))
             fewer = degraded(rng, Points.of(curves, first, last), label in OUTBURSTS)
             if fewer and _shows(other := self._star(fewer), label):
-                views.append((describe(other), (*facts, survey, DEGRADED, pair)))
+                views.append(_view(other, *facts, survey, DEGRADED, pair))
             colours = np.nan_to_num([wavelength_nm(own) for own in star.bands], nan=560)
             nanometres = float(np.exp(np.log(colours)[star.band].mean()))
             pairs = int(source["pairs"] + rng.random())
@@ -94,12 +113,10 @@ def _shares(labels: pd.Series, pairs: int, simulates: bool) -> tuple[pd.Series, 
     return own - simulated, simulated
 
 
-def _packed(views: list[_View]) -> tuple[list[np.ndarray], list[tuple[Any, ...]]]:
-    return [np.array([own for own, _ in views], np.float16)] * bool(views), [own for _, own in views]
-
-
-def _work(function: Any, *arguments: Any) -> Any:
-    return _packed(function(*arguments))
+def _packed(work: Any, *arguments: Any) -> tuple[np.ndarray, list[tuple[Any, ...]]]:
+    views = work(*arguments)
+    inputs = np.array([own for own, _ in views], np.float16).reshape(-1, INPUTS)
+    return inputs, [own for _, own in views]
 
 
 def draw_views(
@@ -131,8 +148,8 @@ def draw_views(
         jobs += [(observer.simulated, label, size) for size in sizes]
     # Processes, since much of a view's time is Python's.
     made = Parallel(threads, return_as="generator")(
-        delayed(_work)(*job, [seed, number]) for number, job in enumerate(jobs)
+        delayed(_packed)(*job, [seed, number]) for number, job in enumerate(jobs)
     )
     parts = list(tqdm(made, "Observing", len(jobs), leave=False, disable=None))
     table = pd.DataFrame([row for _, rows in parts for row in rows], columns=_COLUMNS)
-    return Views(np.concatenate([own for arrays, _ in parts for own in arrays]), table)
+    return Views(np.concatenate([own for own, _ in parts]), table)

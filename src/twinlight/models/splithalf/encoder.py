@@ -16,10 +16,10 @@ from twinlight.models.splithalf.settings import SplitHalfSettings
 lazy from twinlight.curves.container import Curves
 lazy from twinlight.curves.shelf import empty_shelf
 lazy from twinlight.models.arrays import ArrayStore
-lazy from twinlight.models.training.dropout import Dropout
 lazy from twinlight.models.splithalf.network import SplitHalfNetwork
 lazy from twinlight.models.splithalf.task import PIECE_TOKENS, SplitHalfTask
 lazy from twinlight.models.splithalf.views import Viewer, global_scale, in_pieces
+lazy from twinlight.models.training.dropout import Dropout
 lazy from twinlight.models.training.loop import optimise
 lazy from twinlight.models.training.sample import Sample
 lazy from twinlight.models.workers import Workers

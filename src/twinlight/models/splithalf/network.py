@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from twinlight.models.splithalf.attention import self_attention, weighted_means
-from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.settings import NetworkSettings
 from twinlight.models.splithalf.views import Views
+from twinlight.models.training.dropout import Dropout
 
 WIDTH = 64
 HEADS = 2

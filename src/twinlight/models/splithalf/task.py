@@ -8,12 +8,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from twinlight.models.training.dropout import Dropout
 from twinlight.models.splithalf.loss import split_half_loss
 from twinlight.models.splithalf.network import SplitHalfNetwork
 from twinlight.models.splithalf.settings import TrainSettings
 from twinlight.models.splithalf.views import Viewer, Views, in_pieces
 from twinlight.models.training.batches import Batch, in_batches, mean_losses
+from twinlight.models.training.dropout import Dropout
 from twinlight.models.training.loop import Regimen, staleness
 from twinlight.models.workers import Workers
 

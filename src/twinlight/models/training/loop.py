@@ -22,6 +22,7 @@ from twinlight.models.training.checkpoint import (
     restore_checkpoint,
     save_checkpoint,
 )
+from twinlight.models.training.settings import CosineSettings
 
 CHECKPOINT_SECONDS = 60
 _WORK_PER_SAVE = 20
@@ -59,6 +60,17 @@ class Regimen:
     betas: tuple[float, float] = (0.9, 0.999)
     decay_vectors: bool = True  # biases and gains, which GPT-2 exempts
     epoch_name: str = "Epoch"
+
+
+def cosine_regimen(train: CosineSettings, steps: int) -> Regimen:
+    """The rate rises for a tenth of the run and falls to zero along a cosine. No early stop."""
+
+    def rate(losses: Sequence[float], step: int) -> float:
+        done = (len(losses) + (step + 0.5) / steps) / train.epochs
+        falling = math.cos(math.pi / 2 * (done - 0.1) / 0.9) ** 2
+        return train.learning_rate * min(10 * done, falling)
+
+    return Regimen(train.epochs, train.epochs, rate, train.clip_norm, train.weight_decay)
 
 
 def staleness(losses: Sequence[float], margins: Iterable[float] = repeat(0)) -> list[int]:

@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
-import numpy as np
-import pandas as pd
+lazy import numpy as np
+lazy import pandas as pd
 
-from twinlight.core.errors import TwinlightError
-from twinlight.curves.container import Curves
-from twinlight.io.read import read
+lazy from twinlight.curves.container import Curves
+lazy from twinlight.io.read import read
 
 # By folder. Those of one survey are left out together.
 SURVEYS = {
@@ -29,16 +28,11 @@ _LOTS, _TEST_LOTS, _VALIDATION_LOTS = 15, 5, 2
 
 
 def _labels(folder: Path) -> pd.DataFrame:
-    try:
-        return pd.read_csv(folder / "labels.csv", dtype={"source_id": str, "group": str})
-    except FileNotFoundError:
-        raise TwinlightError(
-            f"{folder} has no labels.csv. The model's card says what each survey's folder holds."
-        ) from None
+    return pd.read_csv(folder / "labels.csv", dtype={"source_id": str, "group": str})
 
 
 def splits(folder: Path) -> pd.Series:
-    """By id. A third are for testing, unless the survey has a split; so are all that stand twice."""
+    """By id. A third are for testing, unless the survey has a split. No source stands twice."""
     labels = _labels(folder).set_index("source_id", drop=False)
     if "split" in labels:
         return labels["split"]
@@ -59,7 +53,11 @@ def labels_of(folder: Path) -> pd.DataFrame:
 
     `taught` is the class too, with any others that the catalogue confuses it with.
     """
-    labels = _labels(folder).set_index("source_id").reindex(columns=["class", "original_label", "period"])
+    labels = (
+        _labels(folder)
+        .set_index("source_id")
+        .reindex(columns=["class", "original_label", "period"])
+    )
     classes = labels["original_label"].map(_ORIGINALS).fillna(labels["class"].replace(_CLASSES))
     # Sinusoids of short period that these catalogues so label are as often contact binaries.
     is_doubtful = (folder.name == "asas") & (classes == "DSCT")

@@ -1,0 +1,78 @@
+"""From trained weights to a model: probabilities that hold on a new survey, and `unknown`."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import save
+from scipy.optimize import minimize_scalar
+
+from twinlight.analysis.novelty import fit_novelty
+from twinlight.curves.settings import GentleSettings
+from twinlight.models.head import Head, softmax
+from twinlight.models.sky.classes import CONSTANT, EITHER, KINDS
+from twinlight.models.sky.encoder import SkyEncoder
+from twinlight.models.sky.forward import Arrays, codes_of, embeddings_of, logits_of
+from twinlight.models.sky.settings import SkySettings
+from twinlight.models.sky.views import REAL, Views
+
+NAME = "sky"
+_REFERENCES = 16_000
+_SLACK = 1.3  # on the distance that is usual within the training surveys
+_FEWEST_OF_A_CLASS = 30  # a class with fewer in a survey counts for less
+_PERIOD_SHARES = np.array([0.01, 0.99])
+
+
+def fit_temperature(views: Views, left_out: Mapping[str, Arrays]) -> float:
+    """The factor on the logits with which each network best predicts the survey that it lacks."""
+    parts, weights = [], []
+    for survey, arrays in left_out.items():
+        table = views.table
+        own = views.take((table["survey"] == survey) & (table["how"] == REAL))
+        own = own.take(own.table["class"].isin(list(KINDS)) & (own.table["class"] != CONSTANT))
+        true = pd.Index(list(KINDS)).get_indexer(own.table["class"])
+        parts.append((logits_of(arrays, codes_of(arrays, own.inputs)), true))
+        weights.append(1 / np.maximum(np.bincount(true)[true], _FEWEST_OF_A_CLASS))
+    if not sum(map(len, weights)):
+        return 1.0
+    logits, true = map(np.concatenate, zip(*parts, strict=True))
+
+    def loss(factor: float) -> float:
+        right = softmax(factor * logits.astype(float))[np.arange(len(true)), true]
+        return -float(np.concatenate(weights) @ np.log(right + 1e-3))
+
+    return float(minimize_scalar(loss, bounds=(0.2, 1.5)).x)
+
+
+def _classifier(arrays: Arrays, views: Views) -> Head:
+    """The network's own last layer, as it acts on an embedding."""
+    weight = np.linalg.solve(arrays["basis"].astype(float), arrays["classes.weight"].T)
+    head = Head.of_layers(
+        *(np.zeros(len(weight)), np.ones(len(weight))),
+        *([weight], [logits_of(arrays, arrays["centre"])]),
+        classes=list(KINDS),
+        families=[kind.family for kind in KINDS.values()],
+    )
+    table = views.table[~views.table["class"].str.contains(EITHER, regex=False)]
+    chosen = table.sample(frac=1, random_state=0).groupby("class").head(_REFERENCES // len(KINDS))
+    true, taught = pd.factorize(chosen["class"])
+    vectors = embeddings_of(arrays, codes_of(arrays, views.inputs[chosen.index]))
+    head.arrays.update(fit_novelty(vectors, true, None, None))
+    limits = pd.Series(head.arrays["distance_limits"], taught).reindex(list(KINDS))
+    periods = table.groupby("class")["period"].quantile(_PERIOD_SHARES).unstack()
+    head.arrays["distance_limits"] = _SLACK * limits.fillna(limits.median()).to_numpy()
+    head.arrays["period_limits"] = periods.reindex(list(KINDS)).to_numpy()
+    head.arrays["needs_period"] = np.array([kind.repeats for kind in KINDS.values()])
+    return head
+
+
+def calibrated(arrays: Arrays, views: Views, factor: float, surveys: Collection[str]) -> SkyEncoder:
+    """`views` are those that the weights were trained on."""
+    arrays = {
+        name: own * factor if name.startswith("classes.") else own for name, own in arrays.items()
+    }
+    sources = views.table["source_id"][views.table["how"] == REAL].nunique()
+    dataset = {"name": NAME, "simulated": False, "training_sources": sources}
+    learned = {"surveys": sorted(surveys), "logit_factor": round(factor, 4)}
+    heads = {"classifier": _classifier(arrays, views)}
+    return SkyEncoder(save(arrays), SkySettings(), GentleSettings(), (), dataset, learned, heads)

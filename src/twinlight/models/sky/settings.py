@@ -1,0 +1,23 @@
+"""The settings with which `sky` is made, and those with which it is adapted."""
+
+from pydantic import Field
+
+from twinlight.core.settings import Settings
+from twinlight.models.training.settings import CosineSettings
+from twinlight.periodogram.settings import SearchSettings
+
+INPUTS, WIDTH, DIMENSIONS = 536, 384, 96
+
+
+class BundleSettings(Settings):
+    """Of the target `sky`."""
+
+    most_sources: int = Field(1000, ge=1)
+    pairs: int = Field(75_000, ge=0)
+    epochs: int = Field(10, ge=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class SkySettings(Settings):
+    periodogram: SearchSettings = SearchSettings()
+    train: CosineSettings = CosineSettings(learning_rate=3e-3, weight_decay=0.3)
