@@ -2,15 +2,19 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 CORES ?= all
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 IS_REQUIRED := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
 
-.PHONY: results test lint install
+.PHONY: results test test-all lint install
 
 results: install
 	$(BIN)/snakemake --cores $(CORES) results/table2.csv
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+test-all: install
+	$(PYTEST) -m ""
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from twinlight.curves.settings import PreprocessSettings
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
-SLOWEST = "test_paper_workflow", "test_run_sequences", "test_paper_route", "test_run_folder"
+SLOWEST = "test_paper_workflow", "test_run_folder", "test_archive_workflow", "test_workflow"
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
 

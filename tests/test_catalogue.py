@@ -56,7 +56,7 @@ def test_every_format_is_what_its_suffix_says_and_can_be_read_back(folder, suffi
     flat = table[list(table["source_id"]).index("flat")]
     assert (flat["class"], flat["ra"], flat["dec"]) == ("constant", pytest.approx(15.125), -0.5)
     assert (flat["gaia"], flat["catalog_period"]) == (5284240582308398081, 1.5)
-    assert flat["model"].startswith("catalina") and flat["twinlight_version"]
+    assert flat["model"].startswith("sky") and flat["twinlight_version"]
     if suffix not in ("csv", "parquet"):
         assert (table["period"].unit, table["amplitude"].unit) == ("d", "mag")
 

@@ -79,6 +79,7 @@ def a_run(rng, loss=0.0):
     return rows.assign(item=np.where(rows["row"] == "class", "table2", "numbers"))
 
 
+@pytest.mark.slow
 def test_a_perfect_replication_agrees_and_a_loss_of_five_points_does_not():
     rng, perfect, worse = np.random.default_rng(0), [], []
     counts = pd.DataFrame(

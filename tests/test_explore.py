@@ -13,8 +13,8 @@ from twinlight import TwinlightError
 from twinlight.analysis import outliers
 from twinlight.analysis.classifier import chances, fit_classifier, predict
 from twinlight.analysis.neighbours import Neighbours
-from twinlight.api.loading import DEFAULT_MODEL
 from twinlight.cli.main import main
+from twinlight.models.location import DEFAULT_MODEL, FIRST_MODEL
 from twinlight.simulate.kepler import simulate_kepler
 from twinlight.simulate.kepler_settings import SimulateKeplerSettings
 from twinlight.simulate.settings import SimulateSettings
@@ -79,13 +79,15 @@ def test_planted_oddities_and_wrong_labels_come_first(monkeypatch, most):
     }
 
 
-def test_the_bundled_model_knows_pulsators_and_binaries_and_not_quasars():
+def test_catalina_knows_pulsators_and_binaries_and_not_quasars():
     classes = ("RRab", "RRc", "EB/EW", "QSO", "SN Ia")
     ((curves, labels),) = simulate(SimulateSettings(sources=150, classes=classes, seed=5))
-    found = twinlight.classify(curves).merge(labels, on="source_id", suffixes=("", "_true"))
+    found = twinlight.classify(curves, "catalina").merge(
+        labels, on="source_id", suffixes=("", "_true")
+    )
     expected = found["class_true"].replace({"QSO": "unknown", "SN Ia": "unknown"})
     assert (found["class"] == expected).groupby(found["class_true"]).mean().min() > 0.7
-    assert sum(file.stat().st_size for file in DEFAULT_MODEL.iterdir()) < 5e6
+    assert sum(file.stat().st_size for file in FIRST_MODEL.iterdir()) < 5e6
 
 
 def test_an_amplitude_that_catalina_could_not_see_is_unknown():
@@ -95,7 +97,7 @@ def test_an_amplitude_that_catalina_could_not_see_is_unknown():
         pd.DataFrame({"name": size, "time": time, "mag": 15 + size * wave, "err": size / 10})
         for size in (0.002, 0.2)
     ]
-    assert list(twinlight.classify(pd.concat(tables))["class"]) == ["unknown", "RRc"]
+    assert list(twinlight.classify(pd.concat(tables), "catalina")["class"]) == ["unknown", "RRc"]
 
 
 @pytest.fixture

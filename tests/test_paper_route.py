@@ -32,7 +32,8 @@ def field(sky):
         yield server
 
 
-def test_each_fault_stops_the_run_by_name_or_is_survived(field, tmp_path):
+@pytest.mark.parametrize("goes_on", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_each_fault_stops_the_run_by_name_or_is_survived(field, tmp_path, goes_on):
     clean, rough = (Checkout(tmp_path / name, field.config | SMALL) for name in ("clean", "rough"))
     clean.snakemake(ZTF, STARS, **PAPER)
     services, tables, field.log = field.services, field.services.kepler.tables, []
@@ -53,7 +54,7 @@ def test_each_fault_stops_the_run_by_name_or_is_survived(field, tmp_path):
     tables[MATHUR]["n_loggi"] = marks
     assert not field.requests_to("irsa", "mast")
 
-    output = rough.snakemake("results/comparison.csv", **PAPER)
+    output = rough.snakemake(ZTF, STARS, **PAPER)
     assert "GB on disk and" in output
     for path in (ZTF, KEPLER):
         frames = (read_cache(own.folder / path).to_frame() for own in (rough, clean))
@@ -61,6 +62,12 @@ def test_each_fault_stops_the_run_by_name_or_is_survived(field, tmp_path):
     for path in (STARS, "results/ztf/download/targets.parquet"):
         assert (rough.folder / path).read_bytes() == (clean.folder / path).read_bytes()
 
+    if goes_on:
+        check_the_comparison(rough)
+
+
+def check_the_comparison(rough):
+    rough.snakemake("results/comparison.csv", **PAPER)
     rows = pd.read_csv(rough.folder / "results/comparison.csv").dropna(subset="ours")
     departures = rows.groupby("item")["departures"].first()
     for own in ("train.epochs=1", "ztf.catalogue.max_class_size=12", "no class Blazar"):

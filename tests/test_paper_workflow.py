@@ -74,6 +74,7 @@ def test_no_figure_has_empty_axes(project):
             assert sum(np.ma.masked_invalid(own).count() for own in drawn) >= 2, name
 
 
+@pytest.mark.slow
 def test_the_features_get_the_bands_that_the_model_does(project):
     assert "measure_other_bands" not in project.planned("results/baselines.csv", "--forceall")
     best = {"recipe": "best", "pathvars": {"results": "best", "published": "best/"}}

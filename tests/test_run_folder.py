@@ -119,7 +119,9 @@ def test_a_file_that_the_user_edited_is_kept_when_it_is_replaced(folder):
     assert [own.read_text() for own in folder.out.glob("results/replaced/*/*")] == ["my notes"]
 
 
-@pytest.mark.parametrize("labelled", ["one class", "two a class"])
+@pytest.mark.parametrize(
+    "labelled", [pytest.param("one class", marks=pytest.mark.slow), "two a class"]
+)
 def test_too_few_labels_still_give_embeddings_from_several_files(stars, labelled):
     table, labels = pd.read_parquet(stars / "stars.parquet"), pd.read_csv(stars / "labels.csv")
     for name, part in table.groupby(table["source_id"] < "sim0000030"):

@@ -26,6 +26,7 @@ SEEDS = int(os.environ.get("TWINLIGHT_SEQUENCES", 1))
 MOMENTS = ("Execute 1 jobs", "Finished jobid", "Epoch 1/", "Rule: embed_curves")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_folder_equals_a_fresh_run_or_has_lost_nothing(stars, seed):
     rng, folder = random.Random(seed), Folder(stars)

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from twinlight.analysis.classifier import UNKNOWN, chances, predict
+from twinlight.analysis.classifier import UNKNOWN, chances, family_chances, likeliest, predict
 from twinlight.io.columns import plain
 from twinlight.io.embeddings import vectors_of
 from twinlight.models.head import Head
 
 CONSTANT = "constant"
-_SLOW_DAYS = 10
+_SLOW_DAYS, _SURE = 10, 0.75
 _VSX_TYPES = {
     **{plain(own): own for own in ("EA", "EB", "EW", "ELL", "CEP", "ACEP", "DCEP", "DSCT", "LPV")},
     **{
@@ -19,6 +19,11 @@ _VSX_TYPES = {
     },
     **{"ebew": "EB|EW", "rscvn": "ROT", "t2cep": "CW", "cvnova": "CV", "blazar": "BLLAC"},
     **{"flare": "UV", "rrl": "RR", CONSTANT: "CST"},
+    **{"reflection": "R", "microlensing": "Microlens"},
+}
+_VSX_FAMILIES = {
+    **{"RR Lyrae": "RR", "Cepheid": "CEP", "eclipsing": "E"},
+    **{"rotating": "ROT", "active nucleus": "AGN"},
 }
 _ECLIPSING, _PULSATING = ("EA", "EB", "EW", "EB|EW"), ("RRAB", "RRC", "RRD", "DSCT", "DCEP")
 
@@ -53,9 +58,12 @@ def _outside(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray
 def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     """`predict` for a table of embeddings, with `vsx_type`, `flags` and each `p_<class>`."""
     vectors = vectors_of(table)
-    found = predict(head, vectors, table.get("amplitude")).set_axis(table.index)
     odds = chances(head, vectors).set_axis(table.index)
-    nearest = odds.to_numpy().argmax(1)
+    # Where that has been measured, no classifier decides whether a source is constant.
+    may_be = (odds.columns.str.casefold() != CONSTANT) | ("variability" not in table)
+    nearest = likeliest(head, (odds + 1e-9) * may_be)
+    found = predict(head, vectors, table.get("amplitude"), nearest).set_axis(table.index)
+    of_family = family_chances(head, odds).to_numpy()[np.arange(len(odds)), nearest]
     flags = table.get("flags", pd.Series("not_measured", table.index)).fillna("")
     is_constant = np.zeros(len(table), bool)
     if "variability" in table:
@@ -69,8 +77,17 @@ def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
         found.loc[is_constant, "probability"] = odds[CONSTANT].round(4)
         found.loc[is_constant, "novelty"] = np.nan
     found["vsx_type"] = found["class"].map(lambda name: _VSX_TYPES.get(plain(name), "VAR"))
+    is_doubtful = np.zeros(len(table), bool)
+    if "families" in head.facts:
+        found["family"] = np.where(is_constant, CONSTANT, np.array(head.facts["families"])[nearest])
+        found["family_probability"] = found["probability"].where(is_constant, of_family.round(4))
+        is_doubtful = (found["probability"] < _SURE) & (found["family_probability"] >= _SURE)
+        is_doubtful &= found["class"] != UNKNOWN
     is_eclipsing = flags.str.contains("eclipsing")
     others = {
+        "subtype_doubtful": is_doubtful,
+        "period_not_found": head.arrays.get("needs_period", np.zeros(len(may_be), bool))[nearest]
+        & (table.get("variability", "") == "aperiodic"),
         "outside_training_range": _outside(head, table, nearest) & ~is_constant,
         "class_disagrees": found["vsx_type"]
         .isin(_PULSATING)
@@ -79,6 +96,8 @@ def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     }
     for name, applies in others.items():
         flags = flags.where(~np.asarray(applies, bool), flags + f" {name}")
+    if "family" in found:
+        found["vsx_type"] = found["vsx_type"].mask(is_doubtful, found["family"].map(_VSX_FAMILIES))
     return found.assign(flags=flags.str.strip()).join(
         odds.round(4).rename(columns=probability_column)
     )

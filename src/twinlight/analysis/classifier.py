@@ -142,16 +142,37 @@ def chances(head: Head, vectors: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(softmax(head.outputs(vectors)), columns=head.facts["classes"])
 
 
-def predict(head: Head, vectors: np.ndarray, amplitude: ArrayLike | None = None) -> pd.DataFrame:
+def family_chances(head: Head, table: pd.DataFrame) -> pd.DataFrame:
+    """For each class of `chances`, that of its whole family. By default a class is its own."""
+    families = np.array(head.facts.get("families", head.facts["classes"]))
+    return (table @ (families[:, None] == families)).set_axis(table.columns, axis=1)
+
+
+def likeliest(head: Head, table: pd.DataFrame) -> np.ndarray:
+    """The likeliest class of the likeliest family, by number."""
+    of_family = family_chances(head, table).to_numpy()
+    is_best = of_family > of_family.max(1, keepdims=True) - 1e-12
+    return np.asarray(np.where(is_best, table, -1).argmax(1))
+
+
+def predict(
+    head: Head,
+    vectors: np.ndarray,
+    amplitude: ArrayLike | None = None,
+    nearest: np.ndarray | None = None,
+) -> pd.DataFrame:
     """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
     table = chances(head, vectors)
-    nearest = table.idxmax(axis=1)
-    novel = novelty(head.arrays, vectors, table.to_numpy().argmax(1), _array(amplitude))
+    nearest = likeliest(head, table) if nearest is None else nearest
+    names, novel = (
+        pd.Series(table.columns[nearest]),
+        novelty(head.arrays, vectors, nearest, _array(amplitude)),
+    )
     return pd.DataFrame(
         {
-            "class": nearest.where(novel <= 1, UNKNOWN),
-            "probability": table.max(axis=1).round(4),
-            "nearest_class": nearest,
+            "class": names.where(novel <= 1, UNKNOWN),
+            "probability": table.to_numpy()[np.arange(len(table)), nearest].round(4),
+            "nearest_class": names,
             "novelty": novel.round(3),
         }
     )

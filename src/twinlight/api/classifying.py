@@ -88,7 +88,7 @@ def classify(
     elif "classifier" not in source.model.heads:
         raise TwinlightError(
             f"The model {source.model.folder or 'given'} has no classifier of its own. Give "
-            "--labels for some of the sources, or use --model catalina."
+            "--labels for some of the sources, or use --model sky."
         )
     if save and (labels is None or Path(save).is_file() or any(Path(save).glob("*"))):
         raise TwinlightError(f"--save {save} needs --labels, and a folder that is new or empty.")

@@ -12,6 +12,7 @@ import pandas as pd
 from twinlight.analysis.classifier import own_classifier
 from twinlight.analysis.settings import SplitSettings
 from twinlight.analysis.split import assign_split, split_facts, training_sources
+from twinlight.api.loading import load
 from twinlight.api.source import Source
 from twinlight.core.parallel import usable_cores
 from twinlight.core.settings import checked, merged
@@ -19,7 +20,7 @@ from twinlight.curves.cache import Shards, read_source_ids
 from twinlight.io.labels import labels_for
 from twinlight.io.rows import Columns
 from twinlight.models.encoder import Encoder
-from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings
+from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings, with_start
 from twinlight.models.machine import Device, Machine
 from twinlight.models.training.sample import Sample
 
@@ -34,7 +35,8 @@ def fit(
     curves: Any,
     labels: Any = None,
     *,
-    recipe: str = OWN_DATA_RECIPE,
+    start: Any = None,
+    recipe: str | None = None,
     settings: Mapping[str, Any] | None = None,
     name: str = "curves",
     columns: Columns = None,
@@ -51,8 +53,10 @@ def fit(
         A file or table of `source_id` and `class`. With two classes or more, the model gets a
         classifier. As in `twinlight run`, 15% of the labelled sources are held out of both for
         testing; the setting `split.test` changes that.
+    start
+        A model to adapt, as `--from` does: `sky`, a folder or an `Encoder`.
     recipe
-        `best`, `paper` or `falco`.
+        `best`, `paper` or `falco`. The default is that of `start`, or else `best`.
     settings
         Those of the model, its preprocessing, the split or `keep_flagged`, such as
         `{"train.epochs": 5}`.
@@ -66,9 +70,14 @@ def fit(
     Encoder
         Give it as the `model` of any other function, or store it with `.save(folder)`.
     """
-    chosen = checked(_FitSettings, merged({"recipe": recipe}, settings or {}))
-    family, own, cleaning = chosen.family, chosen.of_model(), chosen.of_cleaning()
     with TemporaryDirectory(prefix="twinlight-") as scratch:
+        if isinstance(start, Encoder):
+            start.save(start := Path(scratch, "start"))
+        named = {"start": start and str(start), "recipe": recipe}
+        given = merged({key: own for key, own in named.items() if own}, settings or {})
+        given = given if given.get("start") else {"recipe": OWN_DATA_RECIPE} | given
+        chosen = checked(_FitSettings, with_start(given))
+        family, own, cleaning = chosen.family, chosen.of_model(), chosen.of_cleaning()
         raw, clean = Path(scratch, "raw"), Shards(Path(scratch, "clean"))
         machine = Machine(threads, device, arrays=Path(scratch))
         Source(curves, None, columns, chosen.keeps_flagged_rows).cached(raw)
@@ -77,7 +86,9 @@ def fit(
         usable = table["source_id"].isin(read_source_ids(clean.folder)).to_numpy()
         table["split"] = assign_split(table, usable, chosen.split, family.splits_by_class)
         seen = training_sources(table, family.learns_from_classes(own))
-        model = family.train(Sample(clean, seen), own, machine)
+        model = family.train(
+            Sample(clean, seen), own, machine, load(chosen.start) if chosen.start else None
+        )
         dataset = {"name": name, "simulated": False} | model.dataset
         model = replace(model, cleaning=cleaning, dataset=dataset)
         model = model.finish(own, Sample(clean, table), machine)

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from twinlight.api.loading import DEFAULT_MODEL, load
+from twinlight.api.loading import load
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath, require_format
 from twinlight.core.parallel import usable_cores
@@ -29,6 +29,7 @@ from twinlight.io.listing import list_files
 from twinlight.io.read import Reading
 from twinlight.io.rows import Columns
 from twinlight.models.encoder import Encoder
+from twinlight.models.location import DEFAULT_MODEL, FIRST_MODEL
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ log = logging.getLogger(__name__)
 class Source:
     """Files, a table, arrays, `Curves`, embeddings or a run's folder; and the model to use.
 
-    That is the one named, or else the run's own, or else the bundled one.
+    That is the one named, or else the run's own, or else the bundled one that made the
+    embeddings, or else the default.
     """
 
     def __init__(
@@ -66,7 +68,19 @@ class Source:
     def model(self) -> Encoder:
         if isinstance(self._named, Encoder):
             return self._named
-        return load(self._named or (self.run.model if self.run else DEFAULT_MODEL))
+        if self._named or self.run:
+            return load(self._named or (self.run and self.run.model))
+        model = load(DEFAULT_MODEL)
+        if self.is_embedded and self._table.attrs.get("model_sha256") != model.checksum:
+            first = load(FIRST_MODEL)  # the default when the embeddings may have been made
+            made_by = self._table.attrs.get("model_sha256")
+            is_its_size = (
+                self._table["embedding"].map(len).eq(first.settings.network.embedding_size)
+            )
+            return (
+                first if made_by == first.checksum or (not made_by and is_its_size.all()) else model
+            )
+        return model
 
     def files(self) -> list[Path]:
         """Those that are read. There are none for an id, or a mistake that reading reports."""
@@ -110,14 +124,18 @@ class Source:
                 "--model."
             )
 
-    def _stored(self) -> pd.DataFrame:
+    @cached_property
+    def _table(self) -> pd.DataFrame:
         table = read_embeddings(self.file) if self.file else self.given.reset_index(drop=True)
         require_format(table.attrs.get("format_version", 1), FORMAT_VERSION, self.name)
         if "source_id" not in table or table.empty:
             raise TwinlightError(f"{self.name} has no rows, or no column source_id.")
-        if self._named is not None:
-            self.check_model(table)
         return table.astype({"source_id": "str"})
+
+    def _stored(self) -> pd.DataFrame:
+        if self._named is not None:
+            self.check_model(self._table)
+        return self._table.copy()
 
     def curves_of(self, source_ids: Collection[str] | None = None) -> Iterator[Curves]:
         """The raw curves of some sources, or of all; none for embeddings that have no run."""

@@ -75,7 +75,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(
         [*_QUERIES, "plot", "serve"],
         "--model",
-        help="a saved model's folder (default: a run's own, or else catalina, which is bundled)",
+        help="a model's folder, or the bundled sky or catalina (default: a run's own, or else sky)",
     )
     labels: dict[str, Any] = {
         "type": Path,
@@ -141,6 +141,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         choices=["ztf", "kepler"],
         help="take CURVES as a list of positions, ZTF oids or KICs, and download the curves",
     )
+    add(["run"], "--from", dest="start", metavar="MODEL", help="adapt this model, such as sky")
     add(["run"], "--reset", action="store_true", help="forget the settings of earlier runs")
     add(["run"], "--dry-run", "-n", action="store_true", help="list the jobs, and run none")
     add(["serve"], "--falco", metavar="DIR", help="a FALCO model, for Kepler files and KIC numbers")

@@ -16,6 +16,8 @@ MEANINGS = {
         "Of nearest_class, if the source is of a known class", ucd="stat.probability"
     ),
     "nearest_class": Meaning("The likeliest class, even for an unknown source"),
+    "family": Meaning("That of nearest_class, such as RR Lyrae; from the model sky"),
+    "family_probability": Meaning("Of all the family's classes together", ucd="stat.probability"),
     "novelty": Meaning("Above 1 if unlike the labelled sources"),
     "vsx_type": Meaning("The class as VSX writes it"),
     "ra": Meaning("Right ascension, as given", "deg", "pos.eq.ra;meta.main"),

@@ -62,6 +62,22 @@ def packed(network: torch.nn.Module, **metadata: Any) -> bytes:
     return safetensors.save(tensors, {"with": json.dumps(metadata)} if metadata else None)
 
 
+def _take_weights(network: torch.nn.Module, start: Encoder, bands: tuple[str, ...]) -> None:
+    """With other bands a layer may have more inputs or fewer. Those come last."""
+    theirs, ours = safetensors.load(start.weights), network.state_dict()
+    shapes = [{name: own.shape for name, own in side.items()} for side in (theirs, ours)]
+    if theirs.keys() != ours.keys() or (bands == start.bands and shapes[0] != shapes[1]):
+        raise TwinlightError(
+            f"The settings give a network of another shape than that of {start.folder}. "
+            "Leave its `network` settings as they are, or start from nothing."
+        )
+    for name, tensor in ours.items():
+        shared = tuple(
+            slice(min(sizes)) for sizes in zip(*(own[name] for own in shapes), strict=True)
+        )
+        tensor[shared] = theirs[name][shared]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Encoder(ABC):
     """A trained model, with all that it needs to embed raw light curves.
@@ -93,6 +109,7 @@ class Encoder(ABC):
     cleaning_key: ClassVar[str] = "preprocess"
     pools_bands: ClassVar[bool] = False  # whether it trains on all bands unless one is named
     keeps_flagged: ClassVar[bool] = True  # whether a run leaves quality cuts to its cleaning
+    default_start: ClassVar[str | None] = None  # a bundled model, without which it is not trained
     splits_by_class: ClassVar[bool] = False
     finishes_on_sample: ClassVar[bool] = False
     trains_in_ranks: ClassVar[bool] = False
@@ -165,15 +182,21 @@ class Encoder(ABC):
         return clean, dict(zip(report["source_id"], report["reason"], strict=True))
 
     @classmethod
-    def train(cls, sample: Sample, settings: Any, machine: Machine) -> Self:
+    def train(
+        cls, sample: Sample, settings: Any, machine: Machine, start: Encoder | None = None
+    ) -> Self:
         """The model at its best validation loss. It must be given its `cleaning`, and finished."""
         sample.check_size()
         count = len(sample.numbers("train"))
         with workers(machine, cls.works_in_pieces(settings)) as pool:
             log.info("Training on %d sources, on the %s.", count, pool.device.type.upper())
             network = cls.new_network(settings, sample.bands)
+            if start:
+                _take_weights(network, start, sample.bands)
             history, learned = cls.learn(network, sample, settings, pool)
-        facts = sample.bands, {"training_sources": count}, learned
+        facts: tuple[Any, ...] = sample.bands, {"training_sources": count}, learned
+        if start:
+            facts[1]["started_from"] = f"{start.dataset.get('name')} {start.checksum[:8]}"
         return cls(packed(network), settings, cls.cleaning_type(), *facts, history=history)
 
     @cached_property
@@ -256,11 +279,16 @@ class Encoder(ABC):
             head.save(head_file(folder, name), self.checksum)
 
     @classmethod
+    def stored_settings(cls, description: dict[str, Any]) -> dict[str, Any]:
+        return merged(merged({}, cls.unstored), description["settings"])
+
+    @classmethod
     def restore(cls, weights: bytes, description: dict[str, Any], folder: Path) -> Self:
         """The reverse of `save`."""
-        rest = {key: own for key, own in description.items() if key not in ("family", "recipe")}
+        apart = "family", "recipe", "settings"
+        rest = {key: own for key, own in description.items() if key not in apart}
         with understood(folder):
-            stored = merged(merged({}, cls.unstored), rest.pop("settings"))
+            stored = cls.stored_settings(description)
             settings = cls.settings_type(**only_known(cls.settings_type, stored))
             cleaning = cls.cleaning_type(**rest.pop(cls.cleaning_key))
             facts = tuple(rest.pop("bands")), dict(rest.pop("dataset")), rest

@@ -1,17 +1,20 @@
 """The families of models. A new one is a folder with an `encoder.py`, and a line here."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from pydantic import create_model
 
-from twinlight.core.files import AnyPath
-from twinlight.core.model_files import DESCRIPTION, WEIGHTS
-from twinlight.core.settings import Settings, checked, only_known
+from twinlight.core.errors import TwinlightError
+from twinlight.core.model_files import DESCRIPTION
+from twinlight.core.settings import Settings, checked, merged, only_known
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.models.encoder import Encoder, understood
-from twinlight.models.saved import read_model
+from twinlight.models.location import model_folder
+from twinlight.models.saved import read_description, read_model
 
 _CLASSES = (
     "splithalf.encoder.SplitHalfEncoder",
@@ -26,14 +29,44 @@ _TYPES: list[type[Encoder]] = [resolve_name(f"{__package__}.{name}") for name in
 FAMILIES = {family.recipe: family for family in _TYPES}
 
 
-def open_model(folder: AnyPath) -> Encoder:
-    """A saved model of any family, from its folder or either of its files."""
-    folder = Path(folder).parent if Path(folder).name in (WEIGHTS, DESCRIPTION) else Path(folder)
+def _family_of(description: dict[str, Any]) -> type[Encoder]:
+    """Release 0.1.0 gave FALCO's coding as its recipe."""
+    return FAMILIES.get(description["recipe"]) or FAMILIES[description["family"]]
+
+
+def open_model(folder: Path) -> Encoder:
+    """A saved model of any family."""
     weights, description = read_model(folder)
     with understood(folder):
-        # Release 0.1.0 gave FALCO's coding as its recipe.
-        family = FAMILIES.get(description["recipe"]) or FAMILIES[description["family"]]
+        family = _family_of(description)
     return family.restore(weights, description, folder)
+
+
+@lru_cache(4)
+def _as_it_was(folder: Path, _: int) -> dict[str, Any]:
+    """A model's recipe and those settings that are not of its training; by its file's date."""
+    description = read_description(folder)
+    with understood(folder):
+        family = _family_of(description)
+        own = only_known(family.settings_type, family.stored_settings(description))
+    own.pop("train", None)
+    return {"recipe": family.recipe} | ({family.section: own} if family.section else own)
+
+
+def with_start(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings, over those of any model that they `start` from."""
+    family = FAMILIES.get(str(given.get("recipe")))
+    if not (start := given.get("start") or (family and family.default_start)):
+        return dict(given)
+    folder = model_folder(str(start))
+    date = (folder / DESCRIPTION).stat().st_mtime_ns if (folder / DESCRIPTION).exists() else 0
+    own = _as_it_was(folder.absolute(), date)
+    if given.get("recipe", own["recipe"]) != own["recipe"]:
+        raise TwinlightError(
+            f"The model {start} is of recipe {own['recipe']}, so recipe {given['recipe']} cannot "
+            "start from it. Leave out one of the settings recipe and start."
+        )
+    return merged(own, given) | {"start": str(start)}
 
 
 def _every_familys_settings() -> type[Settings]:
@@ -53,6 +86,7 @@ def _every_familys_settings() -> type[Settings]:
 class RecipeSettings(_every_familys_settings()):  # type: ignore[misc]
     """The keys of every family. The one that `recipe` names takes its own, with its defaults."""
 
+    start: str | None = None
     keep_flagged: bool | None = None
     preprocess: PreprocessSettings = PreprocessSettings()
 

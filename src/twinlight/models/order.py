@@ -15,7 +15,7 @@ from twinlight.curves.cache import Shards
 from twinlight.io.writing import write_parquet
 from twinlight.models.encoder import Encoder
 from twinlight.models.machine import Machine
-from twinlight.models.saved import HISTORY
+from twinlight.models.saved import HISTORY, read_model
 from twinlight.models.training import ranks
 from twinlight.models.training.sample import Sample
 
@@ -23,17 +23,19 @@ from twinlight.models.training.sample import Sample
 def run_order(family: type[Encoder], order: dict[str, Any]) -> None:
     """Train on the files `clean` and `sources`, and save it in `folder`.
 
-    An order is JSON. It also holds the `settings` and the `machine`.
+    An order is JSON. It also holds the `settings`, the `machine` and any weights to `start` from.
     """
     own = order["machine"]
     machine = Machine(
         **own | {key: Path(own[key]) for key in ("checkpoint", "arrays") if key in own}
     )
+    start = order.get("start") and Path(order["start"]).parent
     with ranks.joined(machine.device):
         model = family.train(
             Sample(Shards(order["clean"]), pd.read_parquet(order["sources"])),
             family.settings_type(**order["settings"]),
             machine,
+            start and family.restore(*read_model(start), start),
         )
         if ranks.is_first():
             model.save(order["folder"])

@@ -16,7 +16,7 @@ from twinlight.core.project import PROJECT
 from twinlight.core.run import RESERVED_NAMES, Run
 from twinlight.core.settings import Settings, checked, merged
 from twinlight.io.columns import ColumnSettings
-from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings
+from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings, with_start
 from twinlight.models.machine import Device
 from twinlight.models.sky.settings import BundleSettings
 from twinlight.papers.falco.settings import FalcoPaperSettings
@@ -123,9 +123,10 @@ class Config(DatasetSettings):
         """The dataset's defaults, then the config, then `overrides`."""
         given = self.model_dump(include=set(DatasetSettings.model_fields), exclude_unset=True)
         defaults = self.datasets[dataset].defaults.model_dump(exclude_unset=True)
-        if self.datasets[dataset].curves:
-            defaults = {"recipe": OWN_DATA_RECIPE} | defaults
-        return checked(DatasetSettings, merged(merged(defaults, given), overrides or {}))
+        own = merged(merged(defaults, given), overrides or {})
+        if self.datasets[dataset].curves and not own.get("start"):
+            own = {"recipe": OWN_DATA_RECIPE} | own
+        return checked(DatasetSettings, with_start(own))
 
     def facts(self, dataset: str) -> dict[str, Any]:
         """What a model records of its training data."""

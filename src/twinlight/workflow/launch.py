@@ -20,6 +20,7 @@ from twinlight.core.run import RESERVED_NAMES, Run
 from twinlight.core.settings import flattened, merged
 from twinlight.io.listing import list_files
 from twinlight.models.families import OWN_DATA_RECIPE
+from twinlight.models.location import BUNDLED, model_folder
 from twinlight.workflow.config import load_config, read_config_files
 from twinlight.workflow.forecast import forecast
 from twinlight.workflow.graph import Graph
@@ -82,12 +83,15 @@ def _value(text: str) -> Any:
 
 def _as_given(request: Request, curves: list[str]) -> Record:
     by_name = {key: _value(text) for key, text in request.changes.items()}
+    by_name |= {"start": request.changes["start"]} if by_name.get("start") else {}  # a path is text
     by_name |= {f"columns.{role}": name for role, name in request.columns.items()}
     layers = [
         flattened(merged({}, own)) for own in (read_config_files(request.config_files), by_name)
     ]
     for layer in layers:
         layer |= {key: _absolute(str(layer[key])) for key in _PATH_KEYS if layer.get(key)}
+        if (start := layer.get("start")) and model_folder(str(start)) not in BUNDLED.values():
+            layer["start"] = _absolute(model_folder(str(start)))
     return Record(curves, _absolute(request.labels) if request.labels else None, *layers)
 
 
@@ -113,7 +117,7 @@ def _config(record: Record, archive: str | None) -> dict[str, Any]:
         if len(record.curves) > 1:
             raise TwinlightError("--archive takes one list of targets. Join the files.")
         dataset[archive] = {"targets": dataset.pop("curves")[0]}
-        dataset["defaults"] = {"recipe": OWN_DATA_RECIPE}
+        dataset["defaults"] = {} if changes.get("start") else {"recipe": OWN_DATA_RECIPE}
     dataset = merged(dataset, {key: changes.pop(key) for key in DATASET_KEYS if key in changes})
     name = str(changes.pop("dataset", _dataset_name(Path(record.curves[0]))))
     config = {"dataset": name, "datasets": {name: dataset}, "pathvars": {"published": ""}}
@@ -124,6 +128,8 @@ def _protect(run: Run, names: Sequence[str], record: Record) -> None:
     """Refuse a folder in which the run would replace an input, or a file that it did not write."""
     if str(run.published) in record.curves:
         raise TwinlightError(f"--out {run.published} is the folder of curves. Choose another.")
+    if record.settings.get("start") == str(run.model):
+        raise TwinlightError("The run would replace the model of --from. Choose another --out.")
     tops = sorted({Path(name).parts[0] for name in names})
     present = [path for path in (*(run.published / top for top in tops), run.work) if path.exists()]
     inputs = [

@@ -37,6 +37,7 @@ class SkyEncoder(Encoder):
     family = recipe = "sky"
     settings_type = SkySettings
     cleaning_type = GentleSettings
+    default_start = "sky"
     pools_bands, keeps_flagged = True, False
 
     @classmethod

@@ -6,6 +6,7 @@ from torch import nn
 
 from twinlight.core.files import AnyPath
 from twinlight.models.families import open_model
+from twinlight.models.location import model_folder
 from twinlight.models.splithalf.network import HEADS
 
 
@@ -26,7 +27,7 @@ def _dense(module: nn.Module) -> str:
 
 def specification(folder: AnyPath) -> dict[str, dict[str, Any]]:
     """The properties of each part that the model has."""
-    model = open_model(folder)
+    model = open_model(model_folder(folder))
     network: Any = model.network
     parts: dict[str, dict[str, Any]] = {}
     if curve := network.curve:

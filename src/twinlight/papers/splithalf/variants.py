@@ -45,7 +45,8 @@ def changes(variant: str) -> dict[str, Any]:
     if kind == "grid":  # the exact power in its empty bins would hide what a coarse grid misses
         own = own | {"periodogram.empty_bins": "nearest"}
     # The others alter the paper's network, whichever recipe the main model has.
-    return own if variant in (MAIN, "untrained") or kind == "band" else own | {"recipe": "paper"}
+    is_main = variant in (MAIN, "untrained") or kind == "band"
+    return own if is_main else own | {"recipe": "paper", "start": None}
 
 
 def shares_periodograms(variant: str) -> bool:

@@ -8,8 +8,10 @@ from typing import Any
 lazy import numpy as np
 lazy import pandas as pd
 
+from twinlight.core.model_files import WEIGHTS
 from twinlight.core.settings import flattened, merged, without
 from twinlight.models.encoder import Encoder
+from twinlight.models.location import model_folder
 from twinlight.models.saved import HISTORY, read_model
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
@@ -59,6 +61,7 @@ def _training_inputs(at: Place) -> dict[str, str]:
 @stage(
     makes="trained",
     inputs=_training_inputs,
+    files=lambda at: {"start": (own := at.settings.start) and str(model_folder(own) / WEIGHTS)},
     settings=training_settings,
     code=family_code,
     in_ranks=lambda at: at.settings.family.trains_in_ranks,
