@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from twinlight.analysis.classifier import UNKNOWN, chances, family_chances, likeliest, predict
+from twinlight.curves.bands import wavelength_nm
 from twinlight.io.columns import plain
 from twinlight.io.embeddings import vectors_of
 from twinlight.models.head import Head
 
 CONSTANT = "constant"
 _SLOW_DAYS, _SURE = 10, 0.75
+_REDDEST_NM, _RARE = 1050, 0.02
+_DIFFERENTIAL_MAG = 5  # a smaller magnitude is as likely to have no zero point
 _VSX_TYPES = {
     **{plain(own): own for own in ("EA", "EB", "EW", "ELL", "CEP", "ACEP", "DCEP", "DSCT", "LPV")},
     **{
@@ -55,14 +58,24 @@ def _outside(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray
     return outside
 
 
+def _given_brightness(head: Head, table: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
+    """Hardly any active nucleus is bright, and an irregular red giant looks just like one."""
+    means = table.filter(regex="^mag_mean")
+    is_infrared = [wavelength_nm(name.removeprefix("mag_mean_")) > _REDDEST_NM for name in means]
+    mag = means.loc[:, ~np.array(is_infrared, bool)].max(axis=1).to_numpy(float)[:, None]
+    is_too_bright = (mag > _DIFFERENTIAL_MAG) & (mag < head.arrays.get("brightest_mag", -np.inf))
+    odds = odds * np.where(is_too_bright, _RARE, np.ones(odds.shape))
+    return odds.div(odds.sum(axis=1), axis=0)
+
+
 def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     """`predict` for a table of embeddings, with `vsx_type`, `flags` and each `p_<class>`."""
     vectors = vectors_of(table)
-    odds = chances(head, vectors).set_axis(table.index)
+    odds = _given_brightness(head, table, chances(head, vectors).set_axis(table.index))
     # Where that has been measured, no classifier decides whether a source is constant.
     may_be = (odds.columns.str.casefold() != CONSTANT) | ("variability" not in table)
-    nearest = likeliest(head, (odds + 1e-9) * may_be)
-    found = predict(head, vectors, table.get("amplitude"), nearest).set_axis(table.index)
+    nearest = likeliest(head, odds * may_be)
+    found = predict(head, vectors, table.get("amplitude"), odds * may_be).set_axis(table.index)
     of_family = family_chances(head, odds).to_numpy()[np.arange(len(odds)), nearest]
     flags = table.get("flags", pd.Series("not_measured", table.index)).fillna("")
     is_constant = np.zeros(len(table), bool)

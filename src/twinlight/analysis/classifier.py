@@ -151,7 +151,7 @@ def family_chances(head: Head, table: pd.DataFrame) -> pd.DataFrame:
 def likeliest(head: Head, table: pd.DataFrame) -> np.ndarray:
     """The likeliest class of the likeliest family, by number."""
     of_family = family_chances(head, table).to_numpy()
-    is_best = of_family > of_family.max(1, keepdims=True) - 1e-12
+    is_best = of_family >= of_family.max(1, keepdims=True) * (1 - 1e-12)
     return np.asarray(np.where(is_best, table, -1).argmax(1))
 
 
@@ -159,11 +159,14 @@ def predict(
     head: Head,
     vectors: np.ndarray,
     amplitude: ArrayLike | None = None,
-    nearest: np.ndarray | None = None,
+    odds: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`."""
-    table = chances(head, vectors)
-    nearest = likeliest(head, table) if nearest is None else nearest
+    """`class`; the `nearest_class` and its `probability`; and `novelty`, above 1 for `unknown`.
+
+    `odds` replace the head's own `chances`.
+    """
+    table = chances(head, vectors) if odds is None else odds
+    nearest = likeliest(head, table)
     names, novel = (
         pd.Series(table.columns[nearest]),
         novelty(head.arrays, vectors, nearest, _array(amplitude)),

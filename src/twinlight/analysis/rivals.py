@@ -36,7 +36,7 @@ def with_other_bands(main: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
         parts.append(
             own.assign(colour=own["median_mag"] - main["median_mag"]).add_prefix(f"{band} ")
         )
-    return pd.concat(parts, axis=1).reset_index()
+    return pd.concat(parts, axis=1).copy().reset_index()
 
 
 def band_combinations(by_band: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -68,19 +68,14 @@ class Source:
     def model(self) -> Encoder:
         if isinstance(self._named, Encoder):
             return self._named
-        if self._named or self.run:
-            return load(self._named or (self.run and self.run.model))
+        if named := self._named or (self.run and self.run.model):
+            return load(named)
         model = load(DEFAULT_MODEL)
-        if self.is_embedded and self._table.attrs.get("model_sha256") != model.checksum:
-            first = load(FIRST_MODEL)  # the default when the embeddings may have been made
-            made_by = self._table.attrs.get("model_sha256")
-            is_its_size = (
-                self._table["embedding"].map(len).eq(first.settings.network.embedding_size)
-            )
-            return (
-                first if made_by == first.checksum or (not made_by and is_its_size.all()) else model
-            )
-        return model
+        if not self.is_embedded or self._table.attrs.get("model_sha256") == model.checksum:
+            return model
+        first, made_by = load(FIRST_MODEL), self._table.attrs.get("model_sha256")
+        is_its_size = len(self._table["embedding"][0]) == first.settings.network.embedding_size
+        return first if made_by == first.checksum or (is_its_size and not made_by) else model
 
     def files(self) -> list[Path]:
         """Those that are read. There are none for an id, or a mistake that reading reports."""

@@ -17,9 +17,13 @@ from twinlight.models.sky.settings import SkySettings
 from twinlight.models.sky.views import REAL, Views
 
 NAME = "sky"
-_REFERENCES = 16_000
-_SLACK = 1.3  # on the distance that is usual within the training surveys
-_FEWEST_OF_A_CLASS = 30  # a class with fewer in a survey counts for less
+_REFERENCES = 24_000
+_SLACK = 1.35  # on the distance that is usual within the training surveys
+_FEWEST_OF_A_CLASS = 30
+# On surveys left out, the first were answered too often and the last too seldom.
+_ODDS = {"ELL": 0.3, "YSO": 0.4, "Reflection": 0.5, "RS CVn": 0.5}
+_ODDS |= {"T2CEP": 1.5, "ACEP": 2, "DSCT": 2, "LPV": 2, "Blazar": 2}
+_BRIGHTEST_MAG = {"AGN": 11.5, "Blazar": 12.0}
 _PERIOD_SHARES = np.array([0.01, 0.99])
 
 
@@ -32,7 +36,7 @@ def fit_temperature(views: Views, left_out: Mapping[str, Arrays]) -> float:
         own = own.take(own.table["class"].isin(list(KINDS)) & (own.table["class"] != CONSTANT))
         true = pd.Index(list(KINDS)).get_indexer(own.table["class"])
         parts.append((logits_of(arrays, codes_of(arrays, own.inputs)), true))
-        weights.append(1 / np.maximum(np.bincount(true)[true], _FEWEST_OF_A_CLASS))
+        weights.append(np.maximum(np.bincount(true)[true], _FEWEST_OF_A_CLASS) ** -0.5)
     if not sum(map(len, weights)):
         return 1.0
     logits, true = map(np.concatenate, zip(*parts, strict=True))
@@ -63,6 +67,7 @@ def _classifier(arrays: Arrays, views: Views) -> Head:
     head.arrays["distance_limits"] = _SLACK * limits.fillna(limits.median()).to_numpy()
     head.arrays["period_limits"] = periods.reindex(list(KINDS)).to_numpy()
     head.arrays["needs_period"] = np.array([kind.repeats for kind in KINDS.values()])
+    head.arrays["brightest_mag"] = np.array([_BRIGHTEST_MAG.get(name, -np.inf) for name in KINDS])
     return head
 
 
@@ -71,6 +76,8 @@ def calibrated(arrays: Arrays, views: Views, factor: float, surveys: Collection[
     arrays = {
         name: own * factor if name.startswith("classes.") else own for name, own in arrays.items()
     }
+    log_odds = np.log([_ODDS.get(name, 1) for name in KINDS], dtype=np.float32)
+    arrays["classes.bias"] += factor * log_odds
     sources = views.table["source_id"][views.table["how"] == REAL].nunique()
     dataset = {"name": NAME, "simulated": False, "training_sources": sources}
     learned = {"surveys": sorted(surveys), "logit_factor": round(factor, 4)}

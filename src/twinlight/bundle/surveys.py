@@ -62,6 +62,7 @@ def labels_of(folder: Path) -> pd.DataFrame:
     # Sinusoids of short period that these catalogues so label are as often contact binaries.
     is_doubtful = (folder.name == "asas") & (classes == "DSCT")
     is_doubtful |= (folder.name == "catalina") & (classes == "RS CVn") & (labels["period"] < 1)
+    is_doubtful |= (folder.name == "catalina") & (classes == "DSCT") & (labels["period"] > 0.11)
     taught = classes.mask(is_doubtful, classes + "|EB/EW|ELL")
     table = labels[["period"]].assign(
         **{"class": classes, "taught": taught, "split": splits(folder)},

@@ -194,9 +194,10 @@ class Encoder(ABC):
             if start:
                 _take_weights(network, start, sample.bands)
             history, learned = cls.learn(network, sample, settings, pool)
-        facts: tuple[Any, ...] = sample.bands, {"training_sources": count}, learned
+        dataset: dict[str, Any] = {"training_sources": count}
         if start:
-            facts[1]["started_from"] = f"{start.dataset.get('name')} {start.checksum[:8]}"
+            dataset["started_from"] = f"{start.dataset.get('name')} {start.checksum[:8]}"
+        facts = sample.bands, dataset, learned
         return cls(packed(network), settings, cls.cleaning_type(), *facts, history=history)
 
     @cached_property

@@ -29,13 +29,13 @@ def run_order(family: type[Encoder], order: dict[str, Any]) -> None:
     machine = Machine(
         **own | {key: Path(own[key]) for key in ("checkpoint", "arrays") if key in own}
     )
-    start = order.get("start") and Path(order["start"]).parent
+    start = Path(order["start"]).parent if "start" in order else None
     with ranks.joined(machine.device):
         model = family.train(
             Sample(Shards(order["clean"]), pd.read_parquet(order["sources"])),
             family.settings_type(**order["settings"]),
             machine,
-            start and family.restore(*read_model(start), start),
+            family.restore(*read_model(start), start) if start else None,
         )
         if ranks.is_first():
             model.save(order["folder"])

@@ -53,6 +53,20 @@ def mira(time: np.ndarray, rng: Generator) -> np.ndarray:
     return np.asarray(rng.uniform(2, 7) * wave)
 
 
+def high_amplitude(time: np.ndarray, rng: Generator) -> np.ndarray:
+    """A delta Scuti star, which is the more lopsided the greater its amplitude."""
+    period = float(np.clip(rng.lognormal(np.log(0.085), 0.42), 0.035, 0.24))
+    size = log_uniform(rng, 0.1, 0.8)
+    lean = np.clip(0.1 + 0.55 * size + rng.normal(0, 0.04), 0.08, 0.6)
+    return size * _lopsided(_angle(time, period, rng), rng, lean)
+
+
+def changing_spots(time: np.ndarray, rng: Generator) -> np.ndarray:
+    period, cycles = log_uniform(rng, 0.4, 30), log_uniform(rng, 5, 200)
+    first, second = (oscillator(rng, time, period / n, n * cycles) for n in (1, 2))
+    return np.asarray(log_uniform(rng, 0.002, 0.06) * (first + rng.uniform(0, 0.6) * second))
+
+
 def anomalous_cepheid(time: np.ndarray, rng: Generator) -> np.ndarray:
     angle = _angle(time, log_uniform(rng, 0.85, 2.2), rng)
     return rng.uniform(0.4, 1.1) * _lopsided(angle, rng, rng.uniform(0.35, 0.7))
@@ -172,7 +186,7 @@ def supernova_fading(age: np.ndarray, rng: Generator) -> np.ndarray:
 
 def on_a_galaxy(fading: np.ndarray, rng: Generator) -> np.ndarray:
     """Half are alone, as in difference photometry."""
-    galaxy = 0 if rng.random() < 0.5 else log_uniform(rng, 0.03, 1.3)
+    galaxy = 0 if rng.random() < 0.5 else log_uniform(rng, 0.03, 3)
     return _as_magnitudes(10 ** (-0.4 * fading) + galaxy)
 
 

@@ -161,6 +161,9 @@ class Bridge:
 
     def succeed(self) -> None:
         where = self.run.absolute().published
+        if set(self.workflow.dag_settings.targets) == {"sky"}:
+            logger.info(f"Done. The model is in {Path(self.sky_models()[0]).absolute()}.")
+            return
         logger.info(f"Done. The results for {self.config.dataset} are in {where}.")
         if self.graph.place.origin.is_simulated:
             logger.info(

@@ -29,6 +29,7 @@ _AT_ONCE = 16  # sources in a thread's piece of work
 _FEW_POINTS, _FEW_NIGHTS, _FEW_CYCLES = 50, 10, 3
 _RIVAL_CHANCE, _WIDE_GAP, _WEAK = 0.15, 0.2, 0.01
 _MOST_UNDERSTATED, _FLOOR_MAG = 7.0, 0.05  # no survey's errors are so wrong, above such a scatter
+_STEP_TO_SIGMA = 1.05
 _RANGES = ("mag_max", "mag_min", "mag_mean")  # as in VSX, the maximum is the brightest
 
 type Each = Callable[[Any, Iterable[Any]], Iterable[Any]]
@@ -113,6 +114,10 @@ class Star:
         search, ranges = self.search, np.empty((len(self.levels), 3))
         for number, rows in self._bands():
             mag, error = search.mag[rows], search.error[rows]
+            # Errors may be missing or overstated, and cannot exceed the scatter between neighbours.
+            error = error * min(
+                _STEP_TO_SIGMA * np.median(np.abs(np.diff(mag))) / np.median(error), 1
+            )
             ranges[number] = mean = np.average(
                 mag.clip(*np.sort(mag)[[len(mag) // 50, -1 - len(mag) // 50]]),
                 weights=search.errors[rows] ** -2,

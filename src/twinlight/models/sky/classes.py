@@ -28,11 +28,11 @@ KINDS = {
     "CEP": Kind("Cepheid", 1.0, _PULSATING, 0.0, 0.12),
     "T2CEP": Kind("Cepheid", 0.8, _PULSATING, 0.12, 0.12, 0.4),
     "ACEP": Kind("Cepheid", 0.3, _PULSATING, 0.25, 0.06),
-    "DSCT": Kind("DSCT", 1.3, _PULSATING, 0.4, 0.12),
+    "DSCT": Kind("DSCT", 1.3, _PULSATING, 0.45, 0.08),
     "LPV": Kind("LPV", 1.4, (-1.2, 0.6), 0.45, 0.15, 0.6, 200),
-    "EA": Kind("eclipsing", 1.2, (-0.3, 0.45), 0.35, 0.3, days=3),
+    "EA": Kind("eclipsing", 1.2, (-0.3, 0.45), 0.45, 0.3, days=3),
     "EB/EW": Kind("eclipsing", 1.4, (-0.2, 0.2), 0.25, 0.08),
-    "RS CVn": Kind("rotating", 0.8, (-0.8, 0.4), 0.25, 0.15, 0.7, 10),
+    "RS CVn": Kind("rotating", 0.8, (-0.8, 0.4), 0.35, 0.15, 0.7, 10),
     "ELL": Kind("rotating", 0.15, (-0.3, 0.3), 0.0, 0.15),
     "Reflection": Kind("rotating", 0.2, (0.9, 0.5), 0.4, 0.2),
     "YSO": Kind("YSO", 0.2, (-0.9, 0.5), 0.7, days=20),
@@ -45,6 +45,7 @@ KINDS = {
     CONSTANT: Kind(CONSTANT, 3.0, (0.0, 0.0), 1.0),
 }
 NEVER_PERIODIC = ("AGN", "Blazar", "SN", "Microlensing")
+OF_ANY_SIZE = ("EA", "RS CVn", "ELL", "DSCT", "Flare")  # down to what only a satellite can see
 OUTBURSTS = ("CV/Nova", "SN", "Flare", "Microlensing")
 
 

@@ -25,6 +25,7 @@ lazy from twinlight.features.variability.measure import (
     source_bounds,
 )
 lazy from twinlight.models.head import softmax
+lazy from twinlight.models.sky.adapting import adapt
 lazy from twinlight.models.sky.forward import Arrays, codes_of, embeddings_of, logits_of
 lazy from twinlight.models.sky.inputs import describe
 lazy from twinlight.models.sky.network import SkyNetwork
@@ -48,7 +49,7 @@ class SkyEncoder(Encoder):
     def learn(
         cls, network: SkyNetwork, sample: Sample, settings: SkySettings, pool: Workers
     ) -> tuple[Table, dict[str, Any]]:
-        raise NotImplementedError
+        return adapt(network, sample, settings, pool), {}
 
     @cached_property
     def arrays(self) -> Arrays:

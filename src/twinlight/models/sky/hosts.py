@@ -22,7 +22,7 @@ INVENTED = ""  # the survey of simulated times, and of simulated sources
 _CADENCES = {
     cadences.in_bunches: 2,
     cadences.in_runs: 2,
-    cadences.from_space: 2,
+    cadences.from_space: 3.5,
     cadences.on_any_nights: 3,
     cadences.by_scanning: 3,
     cadences.through_a_season: 3,
@@ -107,14 +107,17 @@ def host_among(rng: Generator, hosts: Hosts) -> Host:
     cadence = list(_CADENCES)[rng.choice(len(shares), p=shares / shares.sum())]
     time, is_space = cadence(rng), cadence is cadences.from_space
     bands = ["V"] if is_space else _BANDS[rng.integers(len(_BANDS)) * (rng.random() < 0.7)]
+    if cadence is cadences.through_a_season and rng.random() < 0.3:  # with a few long nights
+        runs = rng.choice(time, (3, 1)) + rng.uniform(0, 0.1, (3, rng.integers(5, 50)))
+        time = np.sort(np.append(time, runs))
     if len(time) < 200 and rng.random() < 0.4:
         time, band = time.repeat(len(bands)), np.tile(bands, len(time))
     else:
         band = rng.choice(bands, len(time))
-    level = log_uniform(rng, 1e-4, 0.01) if is_space else log_uniform(rng, 0.004, 0.15)
+    level = log_uniform(rng, 4e-5, 0.01) if is_space else log_uniform(rng, 0.004, 0.15)
     error = level * rng.lognormal(0, rng.choice([0, 0.25]), len(time))
     points = Points(time, 0 * time, error, band.astype(object))
-    return Host(points, INVENTED, least_noise=1e-4 if is_space else 0.003)
+    return Host(points, INVENTED, least_noise=4e-5 if is_space else 0.003)
 
 
 def _less_its_cycle(own: Curves) -> np.ndarray | None:

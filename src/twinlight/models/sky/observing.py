@@ -7,10 +7,12 @@ from numpy.random import Generator
 
 from twinlight.curves.bands import wavelength_nm
 from twinlight.curves.container import Curves
-from twinlight.models.sky.classes import CONSTANT, kind_of
+from twinlight.curves.measurements import usable_errors
+from twinlight.models.sky.classes import CONSTANT, OF_ANY_SIZE, kind_of
 from twinlight.models.sky.hosts import Hosts, Points, host_among, noise_of, thinned
 from twinlight.models.sky.templates import Template
 from twinlight.simulate.variables import log_uniform
+from twinlight.simulate.walks import red_noise
 
 _FEWEST_POINTS, _TRIES = 8, 15
 _POOR_SHARE, _ENOUGH_POINTS = 0.12, 35  # a few views are too sparse or too short for their class
@@ -50,6 +52,11 @@ def observe(
         colours = np.nan_to_num([wavelength_nm(own) for own in points.by_band()[0]], nan=560)
         gain = size * ((colours / template.nanometres) ** slope).clip(0.3, 1.7)
         signal, seen = _as_seen(rng, signal, label)
+        if rng.random() < 0.5:  # no star keeps to its template at any precision
+            drift = red_noise(rng, time, (np.ptp(time) + 1e-3) * log_uniform(rng, 0.01, 0.5))
+            signal += signal[seen].max() * log_uniform(rng, 0.001, 0.03) * drift
+        if label in OF_ANY_SIZE and np.median(error) < 0.002:
+            gain *= log_uniform(rng, 0.05, 1)
         if seen.sum() < _FEWEST_POINTS - 3 * (label == "SN"):
             continue
         signal = (gain * rng.lognormal(0, 0.03, len(gain)))[points.by_band()[1]] * signal
@@ -63,7 +70,7 @@ def observe(
         if label != CONSTANT:
             needed = (30 + 5 * np.sqrt(2 * seen.sum())) * log_uniform(rng, 1, 4)
             level = min(level, np.sqrt(((signal / shape)[seen] ** 2).sum() / needed))
-            if level < host.least_noise or (label == "SN" and np.ptp(signal[seen]) < 0.4):
+            if level < host.least_noise or (label == "SN" and np.ptp(signal[seen]) < 0.3):
                 continue
         error = (max(level, template.roughness) * shape).clip(max=0.5)
         noise = (error * noise_of(rng, host)).clip(-3, 3)
@@ -71,6 +78,8 @@ def observe(
         if not host.has_noise:  # surveys work an error out from the magnitude that they measured
             error = error * 10 ** (rng.uniform(0, 0.3) * noise.clip(-1, 1))
         error = error * log_uniform(rng, 0.3, 1.6) if rng.random() < 0.7 else error
+        if rng.random() < (0.06 if host.survey else 0.15):
+            error = usable_errors(np.full(len(time), np.nan))
         if rng.random() < 0.15:  # names that say nothing of the wavelength
             band = points.by_band()[1].astype(str).astype(object)
         if rng.random() < 0.02 and np.ptp(time) > 500 and kind.family in ("LPV", "active nucleus"):

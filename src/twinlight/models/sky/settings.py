@@ -17,7 +17,23 @@ class BundleSettings(Settings):
     epochs: int = Field(10, ge=1)
     seed: int = Field(0, ge=0, lt=2**32)
 
+    def of_training(self) -> CosineSettings:
+        return CosineSettings(
+            epochs=self.epochs, learning_rate=3e-3, weight_decay=0.3, seed=self.seed
+        )
+
+
+class AdaptSettings(Settings):
+    pairs: int = Field(4000, ge=0)
+
+
+class GentleCosineSettings(CosineSettings):
+    learning_rate: float = 5e-4
+
 
 class SkySettings(Settings):
+    """`periodogram` and `train` are keys that the paper's recipe has too, and that it checks."""
+
+    sky: AdaptSettings = AdaptSettings()
     periodogram: SearchSettings = SearchSettings()
-    train: CosineSettings = CosineSettings(learning_rate=3e-3, weight_decay=0.3)
+    train: GentleCosineSettings = GentleCosineSettings()

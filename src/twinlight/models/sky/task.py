@@ -1,5 +1,8 @@
 """One step of `recipe: sky`: name each view's class, match it to its partner, and keep it."""
 
+from abc import ABC, abstractmethod
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import torch
@@ -34,20 +37,21 @@ def view_chances(table: pd.DataFrame) -> np.ndarray:
     return np.asarray(weight / weight.sum())
 
 
-class SkyTask:
+class SkyTask(ABC):
     """The `Task` of the training loop. An epoch draws as many views as there are."""
 
     def __init__(
         self, network: SkyNetwork, views: Views, train: CosineSettings, workers: Workers
     ) -> None:
         self.network, self.train, self.device = network.to(workers.device), train, workers.device
-        self.inputs, self.chances = torch.from_numpy(views.inputs), view_chances(views.table)
-        label, labels = pd.factorize(views.table["class"])
-        allowed = [[name in own.split(EITHER) for name in KINDS] for own in labels]
-        self.allowed = torch.tensor(allowed)[torch.from_numpy(label)]
-        rows = pd.Series(np.arange(len(label)))
+        self.table, self.inputs = views.table, torch.from_numpy(views.inputs)
+        self.chances, rows = view_chances(views.table), pd.Series(np.arange(len(views.table)))
         pairs = rows.groupby(views.table["pair"].to_numpy())  # a lone view is its own partner
         self.partner = (pairs.transform("min") + pairs.transform("max") - rows).to_numpy()
+
+    @abstractmethod
+    def naming(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        """The loss on the classes given to some views."""
 
     def draw(self, count: int, epoch: int) -> np.ndarray:
         rng = np.random.default_rng([self.train.seed, epoch])
@@ -68,8 +72,7 @@ class SkyTask:
         network, inputs = self.network, self.standardised(rows := np.r_[draws, self.partner[draws]])
         shown = Dropout(_INPUT_DROPOUT, seed and [*seed, 1])(inputs)
         codes = network.codes(shown, Dropout(_DROPOUT, seed))
-        right = (network.classes(codes).softmax(1) * self.allowed[rows].to(self.device)).sum(1)
-        naming = -(right + _WRONG_LABELS).log().mean()
+        naming = self.naming(network.classes(codes), rows)
         first, second = network.projector(codes).chunk(2)
         contrast = info_nce(first, second, _TEMPERATURE)
         reconstruction = F.mse_loss(network.decoder(codes), inputs)
@@ -88,17 +91,35 @@ class SkyTask:
         parts = in_batches(self.draw(_VALIDATION_VIEWS, 0), self.train.batch_size)
         return mean_losses([self._losses(own, None) for own in parts])
 
+    @torch.no_grad()
+    def codes(self, rows: np.ndarray) -> Tensor:
+        return self.network.codes(self.standardised(rows), Dropout())
+
+    def whiten(self, rows: np.ndarray) -> None:
+        codes = self.codes(rows).double().cpu()
+        self.network.centre.copy_(codes.mean(0))
+        self.network.basis.copy_(whitening_basis(torch.cov(codes.T), codes.shape[1], _WHITENING))
+
+
+class _FromLabels(SkyTask):
+    @cached_property
+    def allowed(self) -> Tensor:
+        label, labels = pd.factorize(self.table["class"])
+        allowed = [[name in own.split(EITHER) for name in KINDS] for own in labels]
+        return torch.tensor(allowed)[torch.from_numpy(label)]
+
+    def naming(self, logits: Tensor, rows: np.ndarray) -> Tensor:
+        right = (logits.softmax(1) * self.allowed[rows].to(self.device)).sum(1)
+        return -(right + _WRONG_LABELS).log().mean()
+
 
 def train_network(views: Views, train: CosineSettings, pool: Workers) -> SkyNetwork:
     """From nothing."""
-    task = SkyTask(network := SkyNetwork(train.seed), views, train, pool)
+    task = _FromLabels(network := SkyNetwork(train.seed), views, train, pool)
     sample = task.draw(_BASIS_VIEWS, 0)
     inputs = task.inputs[torch.from_numpy(sample)].float()
     network.mean.copy_(inputs.mean(0))
     network.scale.copy_(inputs.std(0) + 0.1)
     optimise(task, pool.machine.checkpoint)
-    with torch.no_grad():
-        codes = network.codes(task.standardised(sample), Dropout()).double().cpu()
-    network.centre.copy_(codes.mean(0))
-    network.basis.copy_(whitening_basis(torch.cov(codes.T), codes.shape[1], _WHITENING))
+    task.whiten(sample)
     return network

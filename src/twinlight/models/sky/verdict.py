@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from twinlight.features.variability.measure import APERIODIC, PERIODIC, Star
+from twinlight.features.variability.measure import CONSTANT, PERIODIC, Star
 from twinlight.models.sky import classes
 from twinlight.periodogram.search import dominant
 
 _SURE, _VERY_SURE = 0.75, 0.9
+_JUDGES_SAY, _FIRM_PERIOD = 0.3, np.log(1e-6)
 _CONSTANT, _OUTBURSTS, _NEVER_PERIODIC, _ONE_WAVE, _TWO_WAVES = (
     np.isin(list(classes.KINDS), names)
     for names in (
@@ -19,13 +20,15 @@ _CONSTANT, _OUTBURSTS, _NEVER_PERIODIC, _ONE_WAVE, _TWO_WAVES = (
 )
 
 
-def _variability(judged: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """The search looks for correlation, and so may take a brief outburst for noise."""
-    verdict, constant = judged.argmax(), chances @ _CONSTANT
-    if verdict not in (PERIODIC, APERIODIC):
+def _variability(star: Star, chances: np.ndarray) -> np.ndarray:
+    """The search looks for correlation: it may miss a brief outburst, or trust some bad nights."""
+    judged, verdict = star.chances, star.chances.argmax()
+    if verdict == CONSTANT:
         outburst = chances @ _OUTBURSTS
         return np.array([1 - outburst, 0, outburst]) if outburst > _VERY_SURE else judged
-    if constant > _SURE:
+    constant = chances @ _CONSTANT * (judged[CONSTANT] + 1e-6) ** _JUDGES_SAY
+    constant /= constant + chances @ ~_CONSTANT + 1e-12
+    if constant > 0.6 and star.choice.log_false_alarm > _FIRM_PERIOD:
         return np.array([constant, 0, 1 - constant])
     if verdict == PERIODIC and chances @ _NEVER_PERIODIC > _SURE:
         return np.array([0, 1 - chances @ _NEVER_PERIODIC, chances @ _NEVER_PERIODIC])
@@ -36,8 +39,8 @@ def measured(star: Star, chances: np.ndarray) -> np.ndarray:
     """`Star.measure`, given the chance of each of `KINDS`."""
     frequency = star.choice.frequency
     has_two_waves = dominant(star.choice.trial.series, frequency) > frequency
-    if has_two_waves and chances @ _ONE_WAVE > _SURE:
+    if has_two_waves and chances @ _ONE_WAVE > _VERY_SURE:
         star.take_neighbour(1, is_eclipse=False)
     elif not has_two_waves and chances @ _TWO_WAVES > _SURE and not star.choice.is_eclipse:
         star.take_neighbour(-1, is_eclipse=True)
-    return star.measure(_variability(star.chances, chances))
+    return star.measure(_variability(star, chances))

@@ -8,7 +8,7 @@ lazy from safetensors.numpy import load_file
 from twinlight.bundle.surveys import SAME_SOURCES, SURVEYS
 from twinlight.core.errors import TwinlightError
 from twinlight.core.run import MODEL
-from twinlight.models.sky.settings import BundleSettings, SkySettings
+from twinlight.models.sky.settings import BundleSettings
 from twinlight.workflow.config import Config
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
@@ -69,7 +69,6 @@ def observe_surveys(job: Job) -> None:
     inputs="sky.views",
     settings=lambda at: at.config.bundle.model_dump(include={"epochs", "seed"}) | {**at.wildcards},
     only={"edition": editions},
-    gpu=lambda _: True,
     mem_mb=4000,
     minutes=60,
 )
@@ -80,7 +79,7 @@ def train_sky(job: Job) -> None:
         Views.read(Path(job.input["views"])), changes.pop("edition").removeprefix(_WITHOUT)
     )
     with workers(job.machine) as pool:
-        network = train_network(views, SkySettings().train.model_copy(update=changes), pool)
+        network = train_network(views, BundleSettings(**changes).of_training(), pool)
     job.output["trained"].write_bytes(packed(network))
 
 
