@@ -67,6 +67,8 @@ READERS = {
         "preprocess.*": f"preprocess_curves {FINISH}",
         "split.*": "split_sources",
         "recipe": f"read_curves preprocess_curves split_sources {TRAIN} embed_curves",
+        "start": f"preprocess_curves {TRAIN} embed_curves",
+        **dict.fromkeys(["sky.*", "surveys", "bundle.*"], ""),  # see test_sky_making.py
         **dict.fromkeys(["best.whitening", "network.embedding_size"], FINISH),
         **dict.fromkeys(["train.plateau_*", "train.stop_epochs", "train.sampler"], ""),
         **dict.fromkeys(["best.*", "train.*", "periodogram.min_period_days"], TRAIN),
@@ -102,7 +104,7 @@ TRIALS = (
     *(True, False, "x", "http://127.0.0.1:1/x", 2, 0.5, ["x"], {"x": "#000000"}, {"kic": ["x"]}),
     *("cpu", "none", "per_sample", "torch", "curve", "fused", "uniform", "paper", "best"),
     *("values", "steps", "float32", "mean_max", "mean", "merged", "cones", "nearest", "large"),
-    *(["r"], ["EA"], ["fold"], ["large"], [4, 5], 4),
+    *(["r"], ["EA"], ["fold"], ["large"], [4, 5], 4, "sky"),
 )
 NAMES = setting_names(Config)
 LEAVES = [name for name in NAMES if not any(other.startswith(f"{name}.") for other in NAMES)]
@@ -194,7 +196,7 @@ def test_every_setting_that_a_score_depends_on_is_named_as_a_departure():
         "falco/table10": "find_flares",
     }
     readers = READERS["demo"] | READERS["archives"]
-    readers |= dict.fromkeys(["recipe", "datasets.NAME.labels"], "train_model")
+    readers |= dict.fromkeys(["recipe", "start", "datasets.NAME.labels"], "train_model")
     readers |= dict.fromkeys(["falco.network.*", "falco.flare_threshold"], "find_flares")
     wrong, named = {}, 0
     for name in LEAVES:

@@ -11,7 +11,8 @@ from twinlight.curves.cache import Shards, write_cache
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.models.falco.settings import PrepareSettings
-from twinlight.models.families import FAMILIES
+from twinlight.models.families import FAMILIES, open_model
+from twinlight.models.location import DEFAULT_MODEL
 from twinlight.models.machine import Machine
 from twinlight.models.splithalf.attention import attend_each, attend_jagged
 from twinlight.models.training.sample import Sample
@@ -26,6 +27,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 SETTINGS = {
     "paper": {"train": {"epochs": 2, "batch_size": 24}, "network": {"dropout": 0}},
     "best": {"train": {"epochs": 2, "batch_size": 48}},
+    "sky": {"train": {"epochs": 2}, "sky": {"pairs": 50}},
     "falco": {
         "network": {"size": "tiny", "window": 50, "coding": "steps"},
         "train": {"steps": 8, "batch_size": 8, "validate_every": 4, "precision": "float32"},
@@ -70,7 +72,8 @@ def test_attention_and_its_gradient_are_the_cpus():
 def test_training_and_embedding_are_the_cpus(recipe, clean, tmp_path):
     family, sample = FAMILIES[recipe], sample_for(recipe, clean, tmp_path)
     settings = family.settings_type(**SETTINGS[recipe])
-    cpu, gpu = (family.train(sample, settings, Machine(2, own)) for own in ("cpu", "cuda"))
+    start = open_model(DEFAULT_MODEL) if recipe == "sky" else None
+    cpu, gpu = (family.train(sample, settings, Machine(1, own), start) for own in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu.history["validation_loss"], cpu.history["validation_loss"], 0.02)
     model = gpu.finish(settings, sample, Machine(2, "cuda"))
     on_gpu, on_cpu = (
