@@ -71,7 +71,7 @@ def test_sources_that_do_not_repeat():
     season = np.sort(np.random.default_rng(0).uniform(-12, 50, 30))
     flux = np.exp(-season / 20) / (1 + np.exp(-(season + 4) / 3))  # Bazin et al. 2009
     runs = (TIME[::4, None] + np.arange(4) * 0.007).ravel()
-    flare = -np.isin(np.arange(200), [81, 82, 83]) * np.exp((81 - np.arange(200.0)) / 1.5) * 2
+    flare = np.r_[np.zeros(81), -2, -1, -0.5, np.zeros(116)]
     outbursts = -3 * ((TIME * (1 + 0.004 * wave(TIME, 700))) % 90 < 9) + walk(TIME, 3)
     signals = {
         "SN": star(season, 3 - 2.5 * np.log10(flux), 0.06),
@@ -90,6 +90,12 @@ def test_a_bright_source_is_seldom_an_active_nucleus_unless_in_the_infrared():
     odds = [row(star(TIME, mag - 15 + walk(TIME), 0.03, band=band))["p_AGN"] for mag, band in cases]
     assert odds[1] < 0.5 < odds[0]
     assert odds[2:] == pytest.approx([odds[0]] * 2, abs=0.01)
+
+
+def test_what_is_unlike_every_class_is_unknown():
+    assert row(star(TIME, 4 * rr_lyrae(TIME)))["class"] == "unknown"
+    step = row(star(TIME, 1.5 * (TIME > 58700)))
+    assert step["class"] == "unknown" or step["family_probability"] < 0.6
 
 
 def test_noise_with_outliers_and_bad_nights_gets_no_class():

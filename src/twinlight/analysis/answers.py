@@ -13,7 +13,7 @@ from twinlight.models.head import Head
 
 CONSTANT = "constant"
 _SLOW_DAYS, _SURE = 10, 0.75
-_REDDEST_NM, _RARE = 1050, 0.02
+_REDDEST_NM, _RARE = 1050, 0.01
 _DIFFERENTIAL_MAG = 5  # a smaller magnitude is as likely to have no zero point
 _VSX_TYPES = {
     **{plain(own): own for own in ("EA", "EB", "EW", "ELL", "CEP", "ACEP", "DCEP", "DSCT", "LPV")},

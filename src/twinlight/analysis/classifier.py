@@ -166,10 +166,10 @@ def predict(
     `odds` replace the head's own `chances`.
     """
     table = chances(head, vectors) if odds is None else odds
-    nearest = likeliest(head, table)
+    nearest, sureness = likeliest(head, table), family_chances(head, table).to_numpy().max(1)
     names, novel = (
         pd.Series(table.columns[nearest]),
-        novelty(head.arrays, vectors, nearest, _array(amplitude)),
+        novelty(head.arrays, vectors, nearest, _array(amplitude), sureness),
     )
     return pd.DataFrame(
         {

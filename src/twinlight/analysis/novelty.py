@@ -64,11 +64,15 @@ def novelty(
     vectors: np.ndarray,
     nearest: np.ndarray,
     amplitude: np.ndarray | None,
+    sureness: np.ndarray,
 ) -> np.ndarray:
     """Each test's value over its limit for the `nearest` class, whichever is greatest."""
     count = int(arrays["neighbours"][0])
     distances = _distances(arrays["references"], vectors, count)
     found = distances / arrays["distance_limits"][nearest]
+    found /= 1 + arrays.get("slack_if_sure", 0) * sureness**2
+    if amplitude is not None and "greatest_amplitude" in arrays:
+        found = np.fmax(found, amplitude / arrays["greatest_amplitude"][nearest])
     if "background" in arrays:
         ratios = distances / _distances(arrays["background"], vectors, count)
         found = np.maximum(found, ratios / arrays["ratio_limits"][nearest])

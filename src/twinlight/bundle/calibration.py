@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 
 from twinlight.analysis.novelty import fit_novelty
 from twinlight.curves.settings import GentleSettings
+from twinlight.features import portrait
 from twinlight.models.head import Head, softmax
 from twinlight.models.sky.classes import CONSTANT, EITHER, KINDS
 from twinlight.models.sky.encoder import SkyEncoder
@@ -18,7 +19,8 @@ from twinlight.models.sky.views import REAL, Views
 
 NAME = "sky"
 _REFERENCES = 24_000
-_SLACK = 1.35  # on the distance that is usual within the training surveys
+# No distance parts a cleaner survey from a new class, so a sure answer may lie further out.
+_SLACK, _SLACK_IF_SURE = 0.98, 0.55
 _FEWEST_OF_A_CLASS = 30
 # On surveys left out, the first were answered too often and the last too seldom.
 _ODDS = {"ELL": 0.3, "YSO": 0.4, "Reflection": 0.5, "RS CVn": 0.5}
@@ -65,7 +67,12 @@ def _classifier(arrays: Arrays, views: Views) -> Head:
     limits = pd.Series(head.arrays["distance_limits"], taught).reindex(list(KINDS))
     periods = table.groupby("class")["period"].quantile(_PERIOD_SHARES).unstack()
     head.arrays["distance_limits"] = _SLACK * limits.fillna(limits.median()).to_numpy()
+    head.arrays["slack_if_sure"] = np.array([_SLACK_IF_SURE])
     head.arrays["period_limits"] = periods.reindex(list(KINDS)).to_numpy()
+    ranges = pd.Series(10.0 ** views.inputs[table.index, portrait.SIZE - 2].astype(float))
+    greatest = ranges.groupby(table["class"].to_numpy()).quantile(0.995).reindex(list(KINDS))
+    is_smooth = [kind.repeats and kind.family != "eclipsing" for kind in KINDS.values()]
+    head.arrays["greatest_amplitude"] = (1.5 * greatest).where(is_smooth).fillna(np.inf).to_numpy()
     head.arrays["needs_period"] = np.array([kind.repeats for kind in KINDS.values()])
     head.arrays["brightest_mag"] = np.array([_BRIGHTEST_MAG.get(name, -np.inf) for name in KINDS])
     return head

@@ -38,5 +38,6 @@ def by_scanning(rng: Generator) -> np.ndarray:
 def through_a_season(rng: Generator) -> np.ndarray:
     """A point or two every few nights, for some weeks or months."""
     nights = np.arange(rng.integers(25, 250))
-    nights = nights[rng.random(len(nights)) < rng.uniform(0.15, 0.8)].repeat(rng.integers(1, 3))
+    count = int(len(nights) * rng.uniform(0.15, 0.8))
+    nights = rng.permutation(nights)[:count].repeat(rng.integers(1, 3))
     return np.sort(nights + rng.uniform(0, 0.2, len(nights)))

@@ -6,7 +6,8 @@ from twinlight.features.variability.measure import CONSTANT, PERIODIC, Star
 from twinlight.models.sky import classes
 from twinlight.periodogram.search import dominant
 
-_SURE, _VERY_SURE = 0.75, 0.9
+_LIKELY, _SURE, _VERY_SURE = 0.65, 0.75, 0.9
+_PLAIN_SIGMAS = 10  # in two points, which few bad nights reach
 _JUDGES_SAY, _FIRM_PERIOD = 0.3, np.log(1e-6)
 _CONSTANT, _OUTBURSTS, _NEVER_PERIODIC, _ONE_WAVE, _TWO_WAVES = (
     np.isin(list(classes.KINDS), names)
@@ -25,10 +26,11 @@ def _variability(star: Star, chances: np.ndarray) -> np.ndarray:
     judged, verdict = star.chances, star.chances.argmax()
     if verdict == CONSTANT:
         outburst = chances @ _OUTBURSTS
-        return np.array([1 - outburst, 0, outburst]) if outburst > _VERY_SURE else judged
+        needed = _LIKELY if np.sort(star.search.sigmas)[1] < -_PLAIN_SIGMAS else _VERY_SURE
+        return np.array([1 - outburst, 0, outburst]) if outburst > needed else judged
     constant = chances @ _CONSTANT * (judged[CONSTANT] + 1e-6) ** _JUDGES_SAY
     constant /= constant + chances @ ~_CONSTANT + 1e-12
-    if constant > 0.6 and star.choice.log_false_alarm > _FIRM_PERIOD:
+    if constant > _LIKELY and star.choice.log_false_alarm > _FIRM_PERIOD:
         return np.array([constant, 0, 1 - constant])
     if verdict == PERIODIC and chances @ _NEVER_PERIODIC > _SURE:
         return np.array([0, 1 - chances @ _NEVER_PERIODIC, chances @ _NEVER_PERIODIC])
