@@ -139,10 +139,16 @@ def errors() -> None:
 
 
 def find() -> None:
+    """`sky` was taught these classes on two thirds of the stars that are ranked."""
+    for model in ("sky", "catalina"):
+        _find_with(model)
+
+
+def _find_with(model: str) -> None:
     """The examples are stars of the split, and all of the survey is ranked."""
     raw, labels = survey(DATA / "catalina_north")
     table, sizes, rng = (
-        twinlight.embed(raw),
+        twinlight.embed(raw, model),
         labels["class"].value_counts(),
         np.random.default_rng(0),
     )
@@ -157,7 +163,7 @@ def find() -> None:
         ]
         shares[name] = 100 * np.mean([labels["class"][own["source_id"]] == name for own in found])
     print(
-        "Of the first 20 found:",
+        f"Of the first 20 found by {model}:",
         pd.Series(shares).round().to_dict(),
         f"mean {np.mean(list(shares.values())):.1f}%",
     )

@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 from period_sample import cleaned
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import balanced_accuracy_score
 
 import twinlight
+from twinlight.analysis.answers import probability_column
 from twinlight.analysis.probes import make_probe
 from twinlight.analysis.rivals import feature_vectors, with_other_bands
 from twinlight.analysis.scores import share
@@ -31,7 +31,7 @@ from twinlight.curves.container import Curves, concatenated
 from twinlight.features.handmade import features
 from twinlight.features.measure import measure
 from twinlight.io.embeddings import vectors_of
-from twinlight.models.sky.classes import kind_of
+from twinlight.models.sky.classes import KINDS, kind_of
 from twinlight.periodogram.settings import PeriodogramSettings
 
 DATA, BUILD, SPLIT = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
@@ -40,7 +40,7 @@ UPSILONS = {"RRL": 0, "CEPH": 1, "T2CEPH": 1, "DSCT": 2, "EB": 3, "LPV": 4}
 TRANSIENTS = ["AGN", "Blazar", "CV/Nova", "SN", "Flare"]
 CLASSES = ["RRab", "RRc", "RRd", "T2CEP", "DSCT", "LPV", "RS CVn", "EA", "EB/EW", *TRANSIENTS]
 FEWEST, MOST = 10, 150  # of a family in a survey; UPSILoN is slow
-LABELS_A_CLASS, DRAWS = 20, 3
+LABELS_A_CLASS, DRAWS = 20, 10
 
 
 @cache
@@ -115,6 +115,9 @@ def surveys() -> None:
     found = found.loc[stars.index]
     others = every[every["split"] == "train"].groupby(["survey", "family"]).head(3 * MOST)
     answers = {"sky": found["family"].where(found["class"] != "unknown")}
+    odds = found.filter(regex="^p_").rename(columns={probability_column(own): own for own in KINDS})
+    of_family = odds.T.groupby(lambda own: kind_of(own).family).sum().T
+    answers["sky, among the five alone"] = of_family[FAMILIES].idxmax(axis=1)
     answers["features"] = _forest(stars, others)
     if "UPSILON" in os.environ:
         answers["UPSILoN"] = _upsilon(stars)
@@ -202,14 +205,20 @@ def _features_of(stars: pd.DataFrame) -> pd.DataFrame:
 
 def adapting() -> None:
     """Every method has the curves of the training stars, and the labels of twenty a class."""
-    for folder in os.environ.get("FOLDERS", "eros2 asas_macc ztf_vsx catalina_north").split():
+    for folder in ("eros2", "asas_macc", "ztf_vsx", "catalina_north"):
         stars = labels(folder).groupby(["class", "split"]).head(MOST)
         vectors, start = _features_of(stars), BUILD / f"without-{SURVEYS[folder]}"
         stars = stars[stars.index.isin(vectors.index)]
         pool = stars[~stars["split"].isin(["test", SPLIT])]
         taught = pool["class"].value_counts().loc[lambda own: own >= 0.75 * LABELS_A_CLASS].index
         scored = stars[(stars["split"] == SPLIT) & stars["class"].isin(taught)]
-        rows = []
+        tables, rows = {}, []
+        for name, own in (("from nothing", None), ("from sky", start)):
+            started = time.perf_counter()
+            model = twinlight.fit(curves(pool), start=own)  # which uses no labels
+            print(f"  {name}: {len(pool)} stars in {time.perf_counter() - started:.0f} s")
+            tables[name] = twinlight.embed(curves(stars), model), model
+        tables["sky as it is"] = twinlight.embed(curves(stars), start), start
         for draw in range(DRAWS):
             known = pool[pool["class"].isin(taught)].sample(frac=1, random_state=draw)
             known = known.groupby("class").head(LABELS_A_CLASS)["class"]
@@ -217,24 +226,13 @@ def adapting() -> None:
                 vectors_of(vectors.loc[known.index]), known
             )
             found = {"features": probe.predict(vectors_of(vectors.loc[scored.index]))}
-            given, seconds = known.rename_axis("source_id").reset_index(), {}
-            for name, own in (("from nothing", None), ("from sky", start)):
-                started = time.perf_counter()
-                model = twinlight.fit(curves(pool), given, start=own, settings={"split.test": 0})
-                seconds[f"{name}, seconds"] = time.perf_counter() - started
-                table = twinlight.classify(curves(scored), model).set_index("source_id")
-                found[name] = table["nearest_class"][scored.index]
-            scores = {
-                key: 100 * balanced_accuracy_score(scored["class"], own)
-                for key, own in found.items()
-            }
-            rows.append(scores | seconds)
-        print(
-            folder,
-            f"{len(taught)} classes, {len(scored)} stars",
-            pd.DataFrame(rows).mean().round(1).to_dict(),
-            flush=True,
-        )
+            for name, own in tables.items():
+                table = twinlight.classify(*own, known.rename_axis("source_id").reset_index())
+                found[name] = table.set_index("source_id")["nearest_class"][scored.index]
+            is_right = pd.DataFrame(found, scored.index).eq(scored["class"], axis=0)
+            rows.append(100 * is_right.groupby(scored["class"]).mean().mean())
+        scores = pd.DataFrame(rows).mean().round(1).to_dict()
+        print(folder, f"{len(taught)} classes, {len(scored)} stars", scores, flush=True)
 
 
 if __name__ == "__main__":
