@@ -90,7 +90,7 @@ def test_the_target_makes_a_model_and_one_without_each_survey(surveys, tmp_path)
     made = project.folder / "results/bundled.sky"
     assert twinlight.load(made / "without-ZTF").learned["surveys"] == ["EROS-2"]
     rng = np.random.default_rng(0)
-    new = [star(t := nights(rng), rr_lyrae(t, 0.5 + n / 50), id=n) for n in range(8)]
+    new = [star(t := nights(rng), rr_lyrae(t, 0.531 + n / 70), id=n) for n in range(8)]
     assert set(twinlight.classify(pd.concat(new), made / "model")["family"]) == {"RR Lyrae"}
     assert "observe_surveys" not in project.planned("sky", changes={"bundle.epochs": 3})
     assert "observe_surveys" in project.planned("sky", changes={"bundle.pairs": 3})

@@ -146,8 +146,8 @@ def draw_views(
     for label, count in simulated.astype(int).items():
         sizes = np.diff([*range(0, count, _PAIRS_AT_ONCE), count])
         jobs += [(observer.simulated, label, size) for size in sizes]
-    # Processes, since much of a view's time is Python's.
-    made = Parallel(threads, return_as="generator")(
+    # Processes, since much of a view's time is Python's. A job cannot end until they have.
+    made = Parallel(threads, return_as="generator", idle_worker_timeout=1)(
         delayed(_packed)(*job, [seed, number]) for number, job in enumerate(jobs)
     )
     parts = list(tqdm(made, "Observing", len(jobs), leave=False, disable=None))
