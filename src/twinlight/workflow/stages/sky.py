@@ -69,6 +69,7 @@ def observe_surveys(job: Job) -> None:
     inputs="sky.views",
     settings=lambda at: at.config.bundle.model_dump(include={"epochs", "seed"}) | {**at.wildcards},
     only={"edition": editions},
+    gpu=lambda _: True,
     mem_mb=4000,
     minutes=60,
 )
