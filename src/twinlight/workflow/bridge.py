@@ -51,7 +51,7 @@ class Bridge:
         with _plainly():
             self.config = check_config(config)
         self.graph, self.run = Graph(self.config, self._facts), self.config.run
-        self.library = str(PACKAGE.parent)
+        self.library, self._has_started = str(PACKAGE.parent), False
         # `--cores 8` on a two-core machine means two. On a cluster the nodes' cores count.
         if workflow.is_main_process and workflow.nodes is None:
             workflow.register_resource("_cores", min(workflow._cores or 1, usable_cores()))
@@ -61,7 +61,12 @@ class Bridge:
     def _facts(self, path: str) -> dict[str, Any]:
         step = self.graph.maker(path)
         assert step
-        getattr(self.checkpoints, step.stage.name).get(**step.place.wildcards)
+        try:
+            getattr(self.checkpoints, step.stage.name).get(**step.place.wildcards)
+        except IncompleteCheckpointException:
+            # For a job that joins mid-run, Snakemake overlooks what an earlier run has made.
+            if not (self._has_started and Graph(self.config).is_current(path)):
+                raise
         return dict(read_json(path))
 
     def environment(self) -> str:
@@ -150,6 +155,7 @@ class Bridge:
         with _plainly():
             hold(self.run.absolute().lock)
         clear_leftovers(self.run)
+        self._has_started = True
         stop_on_signals(has_remote_jobs=self.workflow.non_local_exec)
         own = self.workflow.dag_settings
         forced = (
