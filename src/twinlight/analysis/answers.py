@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from twinlight.analysis.classifier import UNKNOWN, chances, family_chances, likeliest, predict
+from twinlight.analysis.classifier import UNKNOWN, chances, family_chances, predict
 from twinlight.curves.bands import wavelength_nm
 from twinlight.io.columns import plain
 from twinlight.io.embeddings import vectors_of
@@ -74,8 +74,8 @@ def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     odds = _given_brightness(head, table, chances(head, vectors).set_axis(table.index))
     # Where that has been measured, no classifier decides whether a source is constant.
     may_be = (odds.columns.str.casefold() != CONSTANT) | ("variability" not in table)
-    nearest = likeliest(head, odds * may_be)
     found = predict(head, vectors, table.get("amplitude"), odds * may_be).set_axis(table.index)
+    nearest = odds.columns.get_indexer(found["nearest_class"])
     of_family = family_chances(head, odds).to_numpy()[np.arange(len(odds)), nearest]
     flags = table.get("flags", pd.Series("not_measured", table.index)).fillna("")
     is_constant = np.zeros(len(table), bool)

@@ -148,7 +148,7 @@ def family_chances(head: Head, table: pd.DataFrame) -> pd.DataFrame:
     return (table @ (families[:, None] == families)).set_axis(table.columns, axis=1)
 
 
-def likeliest(head: Head, table: pd.DataFrame) -> np.ndarray:
+def _likeliest(head: Head, table: pd.DataFrame) -> np.ndarray:
     """The likeliest class of the likeliest family, by number."""
     of_family = family_chances(head, table).to_numpy()
     is_best = of_family >= of_family.max(1, keepdims=True) * (1 - 1e-12)
@@ -166,7 +166,7 @@ def predict(
     `odds` replace the head's own `chances`.
     """
     table = chances(head, vectors) if odds is None else odds
-    nearest, sureness = likeliest(head, table), family_chances(head, table).to_numpy().max(1)
+    nearest, sureness = _likeliest(head, table), family_chances(head, table).to_numpy().max(1)
     names, novel = (
         pd.Series(table.columns[nearest]),
         novelty(head.arrays, vectors, nearest, _array(amplitude), sureness),

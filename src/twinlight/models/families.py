@@ -1,7 +1,6 @@
 """The families of models. A new one is a folder with an `encoder.py`, and a line here."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
@@ -9,7 +8,6 @@ from typing import Any, Literal
 from pydantic import create_model
 
 from twinlight.core.errors import TwinlightError
-from twinlight.core.model_files import DESCRIPTION
 from twinlight.core.settings import Settings, checked, merged, only_known
 from twinlight.curves.settings import PreprocessSettings
 from twinlight.models.encoder import Encoder, understood
@@ -42,9 +40,8 @@ def open_model(folder: Path) -> Encoder:
     return family.restore(weights, description, folder)
 
 
-@lru_cache(4)
-def _as_it_was(folder: Path, _: int) -> dict[str, Any]:
-    """A model's recipe and those settings that are not of its training; by its file's date."""
+def _as_it_was(folder: Path) -> dict[str, Any]:
+    """A model's recipe and those settings that are not of its training."""
     description = read_description(folder)
     with understood(folder):
         family = _family_of(description)
@@ -58,9 +55,7 @@ def with_start(given: Mapping[str, Any]) -> dict[str, Any]:
     family = FAMILIES.get(str(given.get("recipe")))
     if not (start := given.get("start") or (family and family.default_start)):
         return dict(given)
-    folder = model_folder(str(start))
-    date = (folder / DESCRIPTION).stat().st_mtime_ns if (folder / DESCRIPTION).exists() else 0
-    own = _as_it_was(folder.absolute(), date)
+    own = _as_it_was(model_folder(str(start)).absolute())
     if given.get("recipe", own["recipe"]) != own["recipe"]:
         raise TwinlightError(
             f"The model {start} is of recipe {own['recipe']}, so recipe {given['recipe']} cannot "

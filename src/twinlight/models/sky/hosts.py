@@ -86,7 +86,7 @@ class Host(NamedTuple):
     least_noise: float = 0.003
 
 
-def thinned(rng: Generator, points: Points, most: int = _MOST_POINTS) -> Points:
+def thinned(rng: Generator, points: Points) -> Points:
     """Perhaps a stretch of it, one of its bands, or some of its points."""
     lots = rng.random(3)
     if lots[0] < 0.2:
@@ -94,7 +94,7 @@ def thinned(rng: Generator, points: Points, most: int = _MOST_POINTS) -> Points:
         points = points.take(np.abs(points.time - rng.choice(points.time)) < reach)
     if lots[1] < 0.3:
         points = points.take(points.band == rng.choice(points.band))
-    count = min(int(log_uniform(rng, 20, 600)) if lots[2] < 0.45 else most, most)
+    count = int(log_uniform(rng, 20, 600)) if lots[2] < 0.45 else _MOST_POINTS
     return points.take(np.sort(rng.permutation(len(points.time))[:count]))
 
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from twinlight.curves.bands import wavelength_nm
 from twinlight.curves.container import Curves
 from twinlight.curves.measurements import usable_errors
 from twinlight.models.sky.classes import CONSTANT, OF_ANY_SIZE, kind_of
 from twinlight.models.sky.hosts import Hosts, Points, host_among, noise_of, thinned
-from twinlight.models.sky.templates import Template
+from twinlight.models.sky.templates import Template, wavelengths_nm
 from twinlight.simulate.variables import log_uniform
 from twinlight.simulate.walks import red_noise
 
@@ -49,7 +48,7 @@ def observe(
         if np.ptp(time) < max(kind.days, template.period) and not may_be_poor:
             continue
         signal = template.signal((time - time[0]) / stretch, np.random.default_rng(seed))
-        colours = np.nan_to_num([wavelength_nm(own) for own in points.by_band()[0]], nan=560)
+        colours = wavelengths_nm(points.by_band()[0])
         gain = size * ((colours / template.nanometres) ** slope).clip(0.3, 1.7)
         signal, seen = _as_seen(rng, signal, label)
         if rng.random() < 0.5:  # no star keeps to its template at any precision

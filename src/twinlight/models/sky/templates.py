@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
+from twinlight.curves.bands import wavelength_nm
 from twinlight.features.variability.measure import PERIODIC, Star
 from twinlight.features.variability.noise import STRENGTHS, TIMESCALES, noise_fits
 from twinlight.models.sky.classes import CONSTANT, NEVER_PERIODIC, kind_of
@@ -19,6 +20,7 @@ from twinlight.simulate.walks import bridge, red_noise
 type Signal = Callable[[np.ndarray, Generator], np.ndarray]
 
 _MOST_KNOTS, _FEWEST_POINTS = 150, 40
+_VISUAL_NM = 560.0
 _IRREGULAR = ("LPV", "YSO", "RS CVn", "AGN", "Blazar", "CV/Nova")
 
 
@@ -48,9 +50,14 @@ SIMULATORS: dict[str, list[Signal]] = {
 }
 
 
+def wavelengths_nm(bands: np.ndarray) -> np.ndarray:
+    """A band that is not known is taken to be visual."""
+    return np.asarray(np.nan_to_num([wavelength_nm(own) for own in bands], nan=_VISUAL_NM))
+
+
 class Template(NamedTuple):
     signal: Signal
-    nanometres: float = 560.0
+    nanometres: float = _VISUAL_NM
     roughness: float = 0.0  # what it keeps of its survey's noise, which no view may show
     period: float = 0.0
 

@@ -11,7 +11,6 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from twinlight.curves.bands import wavelength_nm
 from twinlight.curves.container import Curves
 from twinlight.features.variability.measure import PERIODIC, Star, source_bounds
 from twinlight.models.sky.classes import CONSTANT, EITHER, KINDS, OUTBURSTS, kind_of
@@ -19,7 +18,7 @@ from twinlight.models.sky.hosts import INVENTED, Hosts, Points, choose_hosts
 from twinlight.models.sky.inputs import describe
 from twinlight.models.sky.observing import degraded, observe
 from twinlight.models.sky.settings import INPUTS
-from twinlight.models.sky.templates import SIMULATORS, Template, template_of
+from twinlight.models.sky.templates import SIMULATORS, Template, template_of, wavelengths_nm
 
 REAL, DEGRADED, REOBSERVED = range(3)
 _SOURCES_AT_ONCE, _PAIRS_AT_ONCE = 100, 200
@@ -94,7 +93,7 @@ class _Observer:
             fewer = degraded(rng, Points.of(curves, first, last), label in OUTBURSTS)
             if fewer and _shows(other := self._star(fewer), label):
                 views.append(_view(other, *facts, survey, DEGRADED, pair))
-            colours = np.nan_to_num([wavelength_nm(own) for own in star.bands], nan=560)
+            colours = wavelengths_nm(star.bands)
             nanometres = float(np.exp(np.log(colours)[star.band].mean()))
             pairs = int(source["pairs"] + rng.random())
             if pairs and (template := template_of(star, label, source["period"], nanometres)):
