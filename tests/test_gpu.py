@@ -24,6 +24,7 @@ from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+FLOAT32 = {"precision": "float32"}
 SETTINGS = {
     "paper": {"train": {"epochs": 2, "batch_size": 24}, "network": {"dropout": 0}},
     "best": {"train": {"epochs": 2, "batch_size": 48}},
@@ -32,6 +33,10 @@ SETTINGS = {
         "network": {"size": "tiny", "window": 50, "coding": "steps"},
         "train": {"steps": 8, "batch_size": 8, "validate_every": 4, "precision": "float32"},
         "embed": {"layer": 1},
+    },
+    "falco on spectra": {
+        "network": {"size": "tiny", "window": 400, "coding": "spectra"},
+        "train": {"steps": 8, "batch_size": 8, "validate_every": 4, "views": 2},
     },
 }
 
@@ -71,8 +76,9 @@ def test_attention_and_its_gradient_are_the_cpus():
 
 @pytest.mark.parametrize("recipe", SETTINGS)
 def test_training_and_embedding_are_the_cpus(recipe, clean, tmp_path):
+    own, recipe = SETTINGS[recipe], recipe.split()[0]
     family, sample = FAMILIES[recipe], sample_for(recipe, clean, tmp_path)
-    settings = family.settings_type(**SETTINGS[recipe])
+    settings = family.settings_type(**own)
     start = open_model(DEFAULT_MODEL) if recipe == "sky" else None
     cpu, gpu = (family.train(sample, settings, Machine(1, own), start) for own in ("cpu", "cuda"))
     np.testing.assert_allclose(gpu.history["validation_loss"], cpu.history["validation_loss"], 0.02)
@@ -82,6 +88,20 @@ def test_training_and_embedding_are_the_cpus(recipe, clean, tmp_path):
         for own in ("cuda", "cpu")
     )
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.01 * on_cpu.std())
+
+
+@pytest.mark.parametrize("size", ["tiny", "default"])
+def test_falcos_embedding_is_within_a_thousandth_of_the_cpus_in_float32(size, clean, tmp_path):
+    family, sample = FAMILIES["falco"], sample_for("falco", clean, tmp_path)
+    train = {"steps": 30, "passes": 30, "batch_size": 8, "warmup_steps": 5}
+    settings = family.settings_type(network={"size": size}, train=train, embed={"layer": 2})
+    model = family.train(sample, settings, Machine(2, "cuda")).finish(settings, sample, Machine())
+    exact = settings.model_copy(update={"train": settings.train.model_copy(update=FLOAT32)})
+    on_gpu, on_cpu = (
+        np.stack(own.embed_clean(sample.shards[0], Machine(None, device))["embedding"])
+        for own, device in ((model, "cuda"), (replace(model, settings=exact), "cpu"))
+    )
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+lazy import numpy as np
 lazy import torch
 
 from twinlight.core.errors import TwinlightError
@@ -23,6 +24,12 @@ class Workers:
 
     def on_device(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         return self.on_cpu(function, items) if self.device.type == "cpu" else map(function, items)
+
+
+def moved(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """A copy from pinned memory does not wait for what a GPU still has to do."""
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Attention within each of several sequences that lie end to end in one tensor."""
 
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from twinlight.models.splithalf import attention_kernel
+from twinlight.models.workers import moved
 
 
 def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
@@ -21,7 +21,7 @@ def attend_each(qkv: Tensor, lengths: list[int]) -> Tensor:
 
 def attend_jagged(qkv: Tensor, lengths: list[int]) -> Tensor:
     """`attend_each` in one variable-length call, since on a GPU each launch costs."""
-    offsets = torch.tensor([0, *accumulate(lengths)], device=qkv.device)
+    offsets = moved(np.cumsum([0, *lengths]), qkv.device)
     # Given the extreme lengths, torch need not ask the device for them.
     extremes: dict[str, Any] = {"min_seqlen": min(lengths), "max_seqlen": max(lengths)}
     query, key, value = (
@@ -69,6 +69,6 @@ def weighted_means(scores: Tensor, tokens: Tensor, lengths: list[int]) -> Tensor
 
     (tokens, heads) and (tokens, width) to (sequences, heads, width).
     """
-    owner = torch.repeat_interleave(torch.tensor(lengths)).to(tokens.device)
+    owner = moved(np.repeat(np.arange(len(lengths)), lengths), tokens.device)
     foreign = owner != torch.arange(len(lengths), device=tokens.device)[:, None, None]
     return scores.T.masked_fill(foreign, -torch.inf).softmax(-1) @ tokens

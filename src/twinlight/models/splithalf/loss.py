@@ -13,7 +13,8 @@ def vicreg_terms(first: Tensor, second: Tensor, gamma: float) -> Tensor:
     """Invariance, variance and covariance of two (sources, dimensions) batches."""
     variance = covariance = first.new_zeros(())
     for half in (first, second):
-        matrix = torch.cov(half.T)
+        centred = half - half.mean(0)  # torch.cov would wait for a GPU
+        matrix = centred.T @ centred / (len(half) - 1)
         diagonal = matrix.diagonal()
         variance = variance + F.relu(gamma - (diagonal + _EPSILON).sqrt()).mean()
         covariance = covariance + (matrix - diagonal.diag()).square().sum() / len(matrix)
@@ -27,6 +28,6 @@ def split_half_loss(outputs: list[Tensor], settings: LossSettings) -> dict[str, 
     """
     judged = outputs if settings.applied_to == "combined" else outputs[:1]
     terms = torch.stack([vicreg_terms(z[0::2], z[1::2], settings.gamma) for z in judged]).sum(0)
-    weights = terms.new_tensor([settings.invariance, settings.variance, settings.covariance])
-    names = "invariance", "variance", "covariance"
-    return {"loss": (weights * terms).sum(), **dict(zip(names, terms, strict=True))}
+    named = dict(zip(("invariance", "variance", "covariance"), terms, strict=True))
+    weighted = [getattr(settings, name) * term for name, term in named.items()]
+    return {"loss": torch.stack(weighted).sum(), **named}

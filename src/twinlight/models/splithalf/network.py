@@ -10,6 +10,7 @@ from twinlight.models.splithalf.attention import self_attention, weighted_means
 from twinlight.models.splithalf.settings import NetworkSettings
 from twinlight.models.splithalf.views import Views
 from twinlight.models.training.dropout import Dropout
+from twinlight.models.workers import moved
 
 WIDTH = 64
 HEADS = 2
@@ -176,9 +177,9 @@ class SplitHalfNetwork(nn.Module):
         device = next(self.parameters()).device
         branches = []
         if self.curve is not None:
-            tokens = torch.from_numpy(views.tokens).to(device)
+            tokens = moved(views.tokens, device)
             branches.append(self.curve(tokens, views.lengths, drop))
         if self.periodogram is not None:
-            branches.append(self.periodogram(torch.from_numpy(views.periodograms).to(device), drop))
+            branches.append(self.periodogram(moved(views.periodograms, device), drop))
         branches = [project(x) for project, x in zip(self.projections, branches, strict=True)]
         return [self.fusion(torch.cat(branches, 1)), *branches]

@@ -1,6 +1,6 @@
 """One step of split-half training, and the validation loss."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +17,9 @@ from twinlight.models.training.dropout import Dropout
 from twinlight.models.training.loop import Regimen, staleness
 from twinlight.models.workers import Workers
 
-PIECE_TOKENS = {"cpu": 12_000, "cuda": 60_000}  # on a CPU, so that a piece stays in cache
-# About 1.3 GB of activations. Past it a batch's remaining pieces are run twice instead of held.
-_HELD_TOKENS = 200_000
+PIECE_TOKENS = {"cpu": 12_000, "cuda": 250_000}  # to stay in cache; to run a batch whole
+# About 1.6 GB of activations. Past it a batch's remaining pieces are run twice instead of held.
+_HELD_TOKENS = 250_000
 _SAMPLER, _DROPOUT = 1, 2  # seed streams
 
 
@@ -65,6 +65,8 @@ class SplitHalfTask:
         mean_fraction = (1 + self.settings.views.min_fraction) / 2
         limit = 2 * self.settings.views.max_tokens
         self._pair_tokens = np.minimum(viewer.curves.lengths * mean_fraction, limit) + 150
+        self._epoch: list[Batch] = []
+        self._ahead: dict[tuple[int, int], Iterator[Views]] = {}
 
     def regimen(self) -> Regimen:
         return plateau_regimen(self.settings.train)
@@ -78,16 +80,27 @@ class SplitHalfTask:
         else:
             curves = rng.permutation(self.training)
         draws = np.column_stack([curves, pd.Series(curves).groupby(curves).cumcount()])
-        return [Batch(epoch, *batch) for batch in enumerate(in_batches(draws, train.batch_size))]
+        self._epoch = [Batch(epoch, *own) for own in enumerate(in_batches(draws, train.batch_size))]
+        self._ahead.clear()
+        return self._epoch
 
-    def _views(self, draws: np.ndarray, epoch: int) -> list[Views]:
+    def _views(self, draws: np.ndarray, epoch: int) -> Iterator[Views]:
+        """The threads start on them at once."""
         budget = PIECE_TOKENS[self.workers.device.type]
         pieces = in_pieces(draws, self._pair_tokens[draws[:, 0]], budget)
-        return list(self.workers.on_cpu(lambda piece: self.viewer.halves(piece, epoch), pieces))
+        return self.workers.on_cpu(lambda piece: self.viewer.halves(piece, epoch), pieces)
 
-    def backward(self, batch: Batch) -> dict[str, float]:
+    def _views_of(self, batch: Batch) -> list[Views]:
+        """And those of the next batch are made while this one is learnt."""
+        begun = self._ahead.pop((batch.epoch, batch.step), None)
+        views = list(begun or self._views(batch.draws, batch.epoch))
+        for own in self._epoch[batch.step + 1 : batch.step + 2]:
+            self._ahead = {(own.epoch, own.step): self._views(own.draws, own.epoch)}
+        return views
+
+    def backward(self, batch: Batch) -> dict[str, Tensor]:
         """Pieces go forward apart, meet in the loss, which needs the whole batch, and go back."""
-        pieces = self._views(batch.draws, batch.epoch)
+        pieces = self._views_of(batch)
         held = np.cumsum([len(views.tokens) for views in pieces]) <= _HELD_TOKENS
         parameters = list(self.network.parameters())
 
@@ -110,8 +123,8 @@ class SplitHalfTask:
 
         by_piece = self.workers.on_device(gradients, numbers)
         for parameter, shares in zip(parameters, zip(*by_piece, strict=True), strict=True):
-            parameter.grad = torch.stack(shares).sum(0)
-        return {name: loss.item() for name, loss in losses.items()}
+            parameter.grad = torch.stack(shares).sum(0) if shares[1:] else shares[0].contiguous()
+        return {name: loss.detach() for name, loss in losses.items()}
 
     def _losses(self, outputs: list[list[Tensor]]) -> dict[str, Tensor]:
         return split_half_loss(list(map(torch.cat, zip(*outputs, strict=True))), self.settings.loss)
@@ -123,7 +136,7 @@ class SplitHalfTask:
         # Shuffled, since a batch of one class would have too little variance.
         curves = np.random.default_rng([train.seed, _SAMPLER, 0]).permutation(self.validation)
         draws = np.column_stack([curves, np.zeros_like(curves)])
-        return [self._views(batch, 0) for batch in in_batches(draws, train.batch_size)]
+        return [list(self._views(batch, 0)) for batch in in_batches(draws, train.batch_size)]
 
     def validate(self) -> dict[str, float]:
         forward = torch.no_grad()(lambda views: self.network(views, Dropout()))

@@ -3,11 +3,11 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsFloat
 
 import pandas as pd
 import torch
@@ -25,7 +25,7 @@ from twinlight.models.training.checkpoint import (
 from twinlight.models.training.settings import CosineSettings
 
 CHECKPOINT_SECONDS = 60
-_WORK_PER_SAVE = 20
+_WORK_PER_SAVE, _STEPS_UNREAD = 20, 50
 _SAVED_BYTES_A_SECOND = 5e6
 _SMALL_BYTES = 3e8
 
@@ -42,8 +42,11 @@ class Task(Protocol):
 
     def batches(self, epoch: int) -> Sequence[Any]: ...
 
-    def backward(self, batch: Any) -> dict[str, float]:
-        """Set every parameter's gradient; return `loss` and any of its terms."""
+    def backward(self, batch: Any) -> Mapping[str, SupportsFloat]:
+        """Set every parameter's gradient; return `loss` and any of its terms.
+
+        They may stay on the device, since each reading of one waits for it.
+        """
 
     def validate(self) -> dict[str, float]: ...
 
@@ -102,6 +105,15 @@ def _copy(network: nn.Module) -> Weights:
     return {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
 
 
+def _add_up(unread: list[Mapping[str, SupportsFloat]], progress: Progress, label: str) -> None:
+    for losses in unread:
+        if not math.isfinite(loss := float(losses["loss"])):
+            raise TwinlightError(f"{label}: the loss became {loss}. Lower the learning_rate.")
+        for name, value in losses.items():
+            progress.loss_sums[name] = progress.loss_sums.get(name, 0.0) + float(value)
+    unread.clear()
+
+
 def optimise(task: Task, checkpoint: Path | None = None) -> pd.DataFrame:
     """Train `task.network`, leave it at its best epoch, and return one row an epoch.
 
@@ -127,24 +139,22 @@ def optimise(task: Task, checkpoint: Path | None = None) -> pd.DataFrame:
     is_small = size < _SMALL_BYTES
     rest = CHECKPOINT_SECONDS if is_small else size / _SAVED_BYTES_A_SECOND
     due = time.monotonic() + rest
+    unread: list[Mapping[str, SupportsFloat]] = []
     past = [row["validation_loss"] for row in progress.history]
     while len(past) < regimen.epochs and not _has_stalled(progress.history, regimen):
         epoch, started = len(past) + 1, time.monotonic() - progress.seconds
         batches, label = task.batches(epoch), f"{regimen.epoch_name} {epoch}/{regimen.epochs}"
         for batch in tqdm(batches[progress.step :], label, leave=False, disable=None):
-            losses = task.backward(batch)
-            if not math.isfinite(losses["loss"]):
-                raise TwinlightError(
-                    f"{label}: the loss became {losses['loss']}. Lower the learning_rate."
-                )
+            unread.append(task.backward(batch))
             nn.utils.clip_grad_norm_(network.parameters(), regimen.clip_norm, foreach=True)
             for group in optimiser.param_groups:
                 group["lr"] = regimen.rate(past, progress.step)
             optimiser.step()
-            for name, value in losses.items():
-                progress.loss_sums[name] = progress.loss_sums.get(name, 0.0) + value
             progress.step, progress.seconds = progress.step + 1, time.monotonic() - started
-            if time.monotonic() >= due:
+            is_due = time.monotonic() >= due
+            if is_due or len(unread) == _STEPS_UNREAD or progress.step == len(batches):
+                _add_up(unread, progress, label)
+            if is_due:
                 due = save()
 
         row = {"epoch": epoch, "learning_rate": regimen.rate(past, len(batches) - 1)}
