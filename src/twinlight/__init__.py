@@ -2,6 +2,7 @@
 
 lazy from twinlight.api.classifying import classify
 lazy from twinlight.api.fitting import fit
+lazy from twinlight.api.flaring import flares
 lazy from twinlight.api.loading import load
 lazy from twinlight.api.queries import audit, embed, find, outliers, similar
 lazy from twinlight.api.sheets import plot
@@ -20,6 +21,7 @@ __all__ = [
     "embed",
     "find",
     "fit",
+    "flares",
     "inspect",
     "load",
     "outliers",

@@ -28,7 +28,13 @@ rule kepler_labels:
 rule sky:
     """The bundled model, made again from the labelled surveys in the folder `surveys`."""
     input:
-        BRIDGE.sky_models(),
+        BRIDGE.bundled("sky"),
+
+
+rule kepler:
+    """The bundled model for space photometry, made again from the stars in the folder `surveys`."""
+    input:
+        BRIDGE.bundled("kepler"),
 
 
 rule publish_results:

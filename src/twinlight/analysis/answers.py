@@ -23,6 +23,8 @@ _VSX_TYPES = {
     **{"ebew": "EB|EW", "rscvn": "ROT", "t2cep": "CW", "cvnova": "CV", "blazar": "BLLAC"},
     **{"flare": "UV", "rrl": "RR", CONSTANT: "CST"},
     **{"reflection": "R", "microlensing": "Microlens"},
+    **{"eclipse": "E", "contactrot": "EW|ROT", "rrlyrcepheid": "RR|CEP"},
+    **{"dsctbcep": "DSCT|BCEP", "gdorspb": "GDOR|SPB"},
 }
 _VSX_FAMILIES = {
     **{"RR Lyrae": "RR", "Cepheid": "CEP", "eclipsing": "E"},

@@ -1,4 +1,4 @@
-"""Each class's colour and marker, the same on the app's map and in every figure."""
+"""Each class's colour and marker, in every figure and on the app's map."""
 
 from collections.abc import Iterable, Mapping
 
@@ -35,6 +35,15 @@ OTHERS = (
     "#117733",
 )
 _OTHER_MARKERS = "vPX<>*"
+# After the first six, each is the furthest in CIELAB from all before it, under whichever of normal
+# vision and the three dichromacies brings it nearest.
+_APART = (
+    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#882255", "#9600FF", "#870000"),
+    *("#3C1EA5", "#9678FF", "#5A0069", "#D2B469", "#E1004B", "#967896", "#A5E1A5", "#4B693C"),
+    *("#4BF04B", "#D200B4", "#B41E00", "#5A4BD2", "#96E1FF", "#783C87", "#F07887", "#87A5C3"),
+    *("#4B2D1E", "#C3963C", "#695A78", "#690F5A", "#964BFF", "#5A0F87", "#690FD2", "#7896F0"),
+)
+_SHAPES, _GREYS = 5, {"unknown": "#222222", "": "#C8C8C8"}
 
 
 def class_order(names: Iterable[str]) -> list[str]:
@@ -54,3 +63,10 @@ def class_styles(names: Iterable[str], chosen: Mapping[str, str]) -> dict[str, d
         others += plain(name) not in known
         styles[name] = {"color": chosen.get(name, colour), "marker": marker}
     return styles
+
+
+def map_styles(names: Iterable[str]) -> dict[str, tuple[str, int]]:
+    """A colour and the number of a shape for each name. No two of the first 160 have both alike."""
+    order = class_order(set(names) - set(_GREYS))
+    styles = {name: (_APART[n % len(_APART)], n % _SHAPES) for n, name in enumerate(order)}
+    return styles | {name: (grey, 0) for name, grey in _GREYS.items()}

@@ -12,6 +12,7 @@ from twinlight.analysis.answers import answers
 from twinlight.analysis.classifier import own_classifier
 from twinlight.analysis.novelty import background_size
 from twinlight.analysis.trust import cross_validated_scores
+from twinlight.api.embedding import with_estimates
 from twinlight.api.source import Source
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
@@ -21,6 +22,7 @@ from twinlight.io.formats import describe
 from twinlight.io.labels import labels_for, read_labels
 from twinlight.io.meanings import MEANINGS
 from twinlight.io.rows import Columns
+from twinlight.models.encoder import Encoder
 from twinlight.models.head import Head
 from twinlight.models.machine import Machine
 
@@ -51,6 +53,40 @@ def _with_catalog(table: pd.DataFrame, catalog: pd.DataFrame, file: str) -> pd.D
     return table.join(own.rename(columns=lambda n: f"catalog_{n}" if n.casefold() in ours else n))
 
 
+def _embedded(
+    source: Source,
+    each_its_own: bool,
+    flare_threshold: float | None,
+    band: str | None = None,
+    threads: int | None = None,
+    periods: Any = None,
+) -> tuple[list[tuple[Encoder, pd.DataFrame]], pd.DataFrame | None, dict[str, str]]:
+    """Each model with its table, the flares if they were looked for, and what was left out."""
+    has_curves = not source.is_embedded or periods is not None
+    if has_curves or ("flare" in source.model.heads and next(source.curves_of(), None)):
+        options = band, threads, True, flare_threshold
+        made, dropped = source.embedded(None, periods, each_its_own, *options)
+        flares = next((found for own in made if (found := own.flares()) is not None), None)
+        return [(own.model, own.table()) for own in made], flares, dropped
+    table = source.embeddings(band, threads, measured=True)
+    if source.is_of_model(table):
+        table = with_estimates(table, source.model, None)
+    return [(source.model, table)], None, table.attrs.get("dropped", {})
+
+
+def _rows(head: Head, table: pd.DataFrame) -> pd.DataFrame:
+    found = answers(head, table)
+    rest = table.drop(columns=["embedding", *found], errors="ignore")
+    return found.join(rest).assign(model=model_name(table), twinlight_version=version("twinlight"))
+
+
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.assign(**{name: float("nan") for name in ("ra", "dec") if name not in table})
+    first = [name for name in MEANINGS if name in table]
+    ranges, chances = (table.filter(regex=own).columns for own in ("^mag_m", "^p_"))
+    return table[list(dict.fromkeys([*first[:-2], *ranges, *chances, *table]))]
+
+
 def classify(
     curves: Any,
     model: Any = None,
@@ -58,6 +94,7 @@ def classify(
     *,
     catalog: Any = None,
     save: AnyPath | None = None,
+    flare_threshold: float | None = None,
     columns: Columns = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -66,7 +103,8 @@ def classify(
     Parameters
     ----------
     curves, model, columns, **options
-        As for `embed`.
+        As for `embed`. With no `model` and no `labels`, each source goes to the bundled model
+        that suits it.
     labels
         A file or table of `source_id` and `class`, for some of the curves. A classifier is then
         fitted to them, and used instead of the model's own.
@@ -74,45 +112,49 @@ def classify(
         A file or table with `source_id`. Its positions and other columns are joined.
     save
         A new folder, in which to keep the model with the classifier fitted to `labels`.
+    flare_threshold
+        As `threshold` for `flares`.
 
     Returns
     -------
     DataFrame
         The columns of docs/catalogue.md. With `labels`, `attrs["scores"]` has the classifier's
-        cross-validated scores by class.
+        cross-validated scores by class. With a model that looks for them, `attrs["flares"]` has
+        the columns of `flares`.
     """
     source = Source(curves, model, columns, options.pop("keep_flagged", False))
     listed = None if catalog is None else read_catalog(catalog)  # before the long wait
     if labels is not None:
         read_labels(labels)
-    elif "classifier" not in source.model.heads:
+    elif not source.chooses_model and "classifier" not in source.model.heads:
         raise TwinlightError(
             f"The model {source.model.folder or 'given'} has no classifier of its own. Give "
             "--labels for some of the sources, or use --model sky."
         )
     if save and (labels is None or Path(save).is_file() or any(Path(save).glob("*"))):
         raise TwinlightError(f"--save {save} needs --labels, and a folder that is new or empty.")
-    table = source.embeddings(measured=True, **options)
-    if labels is None or save:
+    parts, flares, dropped = _embedded(source, labels is None, flare_threshold, **options)
+    table, scores = parts[0][1], None
+    if source.is_embedded and (labels is None or save):
         source.check_model(table)
-    head = (
-        source.model.heads["classifier"]
-        if labels is None
-        else _fitted(source, table, labels, options)
+    if labels is None:
+        heads = [model.heads["classifier"] for model, _ in parts]
+    else:
+        heads = [head := _fitted(source, table, labels, options)]
+        scores = cross_validated_scores(head).to_dict("records")
+        if save:
+            replace(source.model, heads={**source.model.heads, "classifier": head}).save(save)
+    whole = _in_order(
+        pd.concat(
+            [_rows(head, own) for head, (_, own) in zip(heads, parts, strict=True)],
+            ignore_index=True,
+        )
     )
-    if save:
-        replace(source.model, heads={**source.model.heads, "classifier": head}).save(save)
-
-    found = answers(head, table)
-    rest = table.drop(columns=["embedding", *found], errors="ignore")
-    whole = found.join(rest).assign(model=model_name(table), twinlight_version=version("twinlight"))
-    whole = whole.assign(**{name: float("nan") for name in ("ra", "dec") if name not in whole})
-    first = [name for name in MEANINGS if name in whole]
-    ranges, chances = whole.filter(regex="^mag_m").columns, found.filter(regex="^p_").columns
-    whole = whole[list(dict.fromkeys([*first[:-2], *ranges, *chances, *whole]))]
     if listed is not None:
         whole = _with_catalog(whole, listed, describe(catalog))
-    whole.attrs = dict(table.attrs)
-    if labels is not None:
-        whole.attrs["scores"] = cross_validated_scores(head).to_dict("records")
+    whole.attrs = (dict(table.attrs) if len(parts) == 1 else {}) | {"dropped": dropped}
+    if scores:
+        whole.attrs["scores"] = scores
+    if flares is not None:
+        whole.attrs["flares"] = flares.to_dict("list")
     return whole

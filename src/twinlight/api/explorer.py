@@ -13,10 +13,10 @@ from twinlight.analysis.colours import class_styles
 from twinlight.analysis.outliers import disagreements
 from twinlight.analysis.projection import place
 from twinlight.api.catalogue import Catalogue
+from twinlight.api.embedding import Embedding
 from twinlight.api.loading import load
 from twinlight.api.plots import plot_data
 from twinlight.api.queries import beside_ids
-from twinlight.api.source import with_measures
 from twinlight.archives.connect import Archives
 from twinlight.archives.mast import STAMPS, Mast
 from twinlight.core.errors import TwinlightError
@@ -60,7 +60,12 @@ def analyse_star(model: Encoder, raw: Curves) -> Answer:
     table = model.embed(raw)
     if table.empty:
         return {"reason": table.attrs["dropped"][raw.source_id[0]]}
-    return classification(model, table) | model.measure(raw, table)
+    answer = (
+        classification(model, table)
+        | _records(model.estimates(table, raw).filter(["logg"]).assign(_=0))[0]
+    )
+    flares = model.flares(raw)
+    return answer if flares is None else answer | {"flares": _records(flares)}
 
 
 def kepler_model(named: str | None, model: Encoder) -> Encoder | None:
@@ -194,8 +199,9 @@ class Explorer:
 
     def _new(self, raw: Curves, plots: bool) -> Answer:
         with self._busy:
-            table = with_measures(self.model.embed(raw, self.band), raw, self.band, None)
-        dropped, placed = table.attrs.pop("dropped"), table.filter(["source_id", *BRIEF])
+            (made := Embedding(self.model, self.band, None, True)).add(raw)
+        table = made.table()
+        dropped, placed = made.dropped, table.filter(["source_id", *BRIEF])
         first = table["source_id"].iloc[0] if len(table) else raw.source_id[0]
         answer: Answer = {"left_out": dropped, "source": {"source_id": first}}
         if len(table):

@@ -12,7 +12,7 @@ def load(folder: AnyPath) -> Encoder:
     Parameters
     ----------
     folder
-        The model's folder, the folder of a `twinlight run`, or one of the bundled `sky` and
-        `catalina`.
+        The model's folder, the folder of a `twinlight run`, or one of the bundled `sky`,
+        `kepler` and `catalina`.
     """
     return open_model(model_folder(folder))

@@ -14,6 +14,12 @@ from twinlight.io.embeddings import model_name, spread_out
 from twinlight.io.exports import export, format_of
 from twinlight.io.writing import write_csv
 
+_BESIDE = {
+    "dropped": "what was left out",
+    "scores": "the classifier's scores",
+    "flares": "the flares",
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -26,9 +32,7 @@ def protect(out: Path, inputs: Iterable[Any], model: str | None) -> None:
     files = [file for place in inputs if place for file in Source(place).files()]
     if model and Path(model).exists():
         files += Path(Source(None, model).model.folder or "").iterdir()
-    existing = [
-        path for path in (out, _beside(out, "dropped"), _beside(out, "scores")) if path.exists()
-    ]
+    existing = [path for path in (out, *(_beside(out, own) for own in _BESIDE)) if path.exists()]
     if out.is_dir() or any(path.samefile(file) for path in existing for file in files):
         raise TwinlightError(
             f"--out {out} is a folder or one of the inputs. Name a file apart from the inputs."
@@ -36,16 +40,17 @@ def protect(out: Path, inputs: Iterable[Any], model: str | None) -> None:
 
 
 def write_result(table: pd.DataFrame, out: Path) -> None:
-    """In the format of the suffix; and beside it, what was left out and any classifier's scores."""
+    """In the format of the suffix; and beside it, what was left out, any scores and any flares."""
     dropped = pd.DataFrame(table.attrs.pop("dropped", {}).items(), columns=["source_id", "reason"])
     scores = pd.DataFrame(table.attrs.pop("scores", []))
-    origin = {"creator": f"twinlight {version('twinlight')}", "model": model_name(table)}
+    flares = pd.DataFrame(table.attrs.pop("flares", {}))
+    models = (
+        ", ".join(table["model"].unique()) if "twinlight_version" in table else model_name(table)
+    )
+    origin = {"creator": f"twinlight {version('twinlight')}", "model": models}
     is_flat = "embedding" not in table or format_of(out) == "parquet"
     export(table if is_flat else spread_out(table), out, origin)
-    for name, own, says in (
-        ("dropped", dropped, "what was left out"),
-        ("scores", scores, "the classifier's scores"),
-    ):
+    for (name, says), own in zip(_BESIDE.items(), (dropped, scores, flares), strict=True):
         if len(own):
             write_csv(own, _beside(out, name))
             log.info("%s lists %s.", _beside(out, name), says)

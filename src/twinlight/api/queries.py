@@ -44,7 +44,8 @@ def embed(
     curves
         Anything that `read` takes or returns. Embeddings, or a run's folder, are taken as they are.
     model
-        A folder or an `Encoder`. The default is a run's own, or else the bundled `sky`.
+        A folder or an `Encoder`. The default is a run's own, or else the bundled `kepler` for
+        space photometry, or else `sky`.
     band
         The one band to use. By default all together, unless the model is of one band.
     columns, keep_flagged

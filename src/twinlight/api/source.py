@@ -10,9 +10,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from twinlight.api.embedding import Embedding, joined
 from twinlight.api.loading import load
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath, require_format
@@ -20,6 +22,7 @@ from twinlight.core.parallel import usable_cores
 from twinlight.core.run import Run
 from twinlight.curves.cache import Shards, write_cache
 from twinlight.curves.container import Curves
+from twinlight.curves.space import from_space
 from twinlight.features.variability.measure import measured_table
 from twinlight.io.catalog import read_periods
 from twinlight.io.embeddings import FORMAT_VERSION, holds_embeddings, read_embeddings
@@ -29,7 +32,10 @@ from twinlight.io.listing import list_files
 from twinlight.io.read import Reading
 from twinlight.io.rows import Columns
 from twinlight.models.encoder import Encoder
-from twinlight.models.location import DEFAULT_MODEL, FIRST_MODEL
+from twinlight.models.location import BUNDLED, DEFAULT_MODEL, FIRST_MODEL, SPACE_MODEL
+from twinlight.models.saved import read_description
+
+_BATCHES_HELD, _NEARLY_ALL = 2, 0.9
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +44,7 @@ class Source:
     """Files, a table, arrays, `Curves`, embeddings or a run's folder; and the model to use.
 
     That is the one named, or else the run's own, or else the bundled one that made the
-    embeddings, or else the default.
+    embeddings, or else the bundled one that suits nearly all of the curves.
     """
 
     def __init__(
@@ -51,6 +57,7 @@ class Source:
         self.file: Path | None = None  # of embeddings
         self.run: Run | None = None
         self._held: list[Curves] = []
+        self._rest: Iterator[Curves] | None = None
         self.problems: dict[str, str] = {}  # what could not be read, once the curves have been
         if is_path(given):
             run = Run.find(given)
@@ -64,18 +71,30 @@ class Source:
             isinstance(self.given, pd.DataFrame) and "embedding" in self.given
         )
 
+    @property
+    def chooses_model(self) -> bool:
+        """Whether it is left to the curves."""
+        is_given = self.given is not None and not (isinstance(self.given, list) and not self.given)
+        return self._named is None and is_given and not self.is_embedded
+
     @cached_property
     def model(self) -> Encoder:
         if isinstance(self._named, Encoder):
             return self._named
         if named := self._named or (self.run and self.run.model):
             return load(named)
-        model = load(DEFAULT_MODEL)
-        if not self.is_embedded or self._table.attrs.get("model_sha256") == model.checksum:
-            return model
-        first, made_by = load(FIRST_MODEL), self._table.attrs.get("model_sha256")
-        is_its_size = len(self._table["embedding"][0]) == first.settings.network.embedding_size
-        return first if made_by == first.checksum or (is_its_size and not made_by) else model
+        if self.chooses_model:
+            is_from_space = np.concatenate([[], *map(from_space, self._first_batches())])
+            suits = is_from_space.sum() > _NEARLY_ALL * len(is_from_space)
+            return load(SPACE_MODEL if suits else DEFAULT_MODEL)
+        if not self.is_embedded:
+            return load(DEFAULT_MODEL)
+        if not (made_by := self._table.attrs.get("model_sha256")):
+            size = len(self._table["embedding"][0])
+            first = load(FIRST_MODEL)
+            return first if size == first.settings.network.embedding_size else load(DEFAULT_MODEL)
+        own = (at for at in BUNDLED.values() if read_description(at)["weights_sha256"] == made_by)
+        return load(next(own, DEFAULT_MODEL))
 
     def files(self) -> list[Path]:
         """Those that are read. There are none for an id, or a mistake that reading reports."""
@@ -94,25 +113,38 @@ class Source:
         if isinstance(self.given, Curves):
             self.problems = dict(self.given.problems)
             return [self.given]
-        return self._held or self._read()
+        first = self._first_batches()
+        return first if self._rest is None else self._go_on()
 
-    def _read(self) -> Iterator[Curves]:
-        """An input of one batch is kept, since some commands go through it twice."""
-        reading = Reading(self.given, self.columns, self.keep_flagged)
-        self.problems, batches = reading.problems, reading.batches()
-        first = list(islice(batches, 2))
-        self._held = first if len(first) == 1 else []
-        while first and not self._held:
-            yield first.pop(0)
-        yield from chain(self._held, batches)
+    def _first_batches(self) -> list[Curves]:
+        """Read once, both to choose a model and to use. If they are all, they are kept."""
+        if isinstance(self.given, Curves):
+            return [self.given]
+        if not self._held:
+            reading = Reading(self.given, self.columns, self.keep_flagged)
+            self.problems, rest = reading.problems, reading.batches()
+            self._held = list(islice(rest, _BATCHES_HELD + 1))
+            self._rest = rest if len(self._held) > _BATCHES_HELD else None
+        return self._held
+
+    def _go_on(self) -> Iterator[Curves]:
+        held, rest, self._held = self._held, self._rest or iter(()), []
+        while held:
+            yield held.pop(0)
+        yield from rest
 
     def cached(self, folder: AnyPath) -> Shards:
         """The raw curves, written into a new cache."""
         write_cache(self.batches(), folder, problems=self.problems)
         return Shards(folder)
 
+    def is_of_model(self, embeddings: pd.DataFrame) -> bool:
+        return bool(
+            embeddings.attrs.get("model_sha256", self.model.checksum) == self.model.checksum
+        )
+
     def check_model(self, embeddings: pd.DataFrame) -> None:
-        if embeddings.attrs.get("model_sha256", self.model.checksum) != self.model.checksum:
+        if not self.is_of_model(embeddings):
             raise TwinlightError(
                 f"{self.name} holds the embeddings of another model than "
                 f"{self.model.folder or 'the one given'}. Name the model that made them with "
@@ -156,36 +188,50 @@ class Source:
 
         `measured` asks for periods and the like, whatever the model. `periods` are the user's.
         """
-        given = None if periods is None else read_periods(periods)
-        if self.is_embedded and cache is None:
+        if self.is_embedded and cache is None and periods is None:
             table = self._stored()
-            if given is None:
-                return self._measure_stored(table, band, threads) if measured else table
+            return self._measure_stored(table, band, threads) if measured else table
+        (made,), dropped = self.embedded(cache, periods, False, band, threads, measured)
+        (table := made.table()).attrs["dropped"] = dropped
+        return table
+
+    def embedded(
+        self, cache: Iterable[Curves] | None, periods: Any, each_its_own: bool, *options: Any
+    ) -> tuple[list[Embedding], dict[str, str]]:
+        """One `Embedding` with these `options` for each model used, and what was left out.
+
+        `each_its_own` gives each source the bundled model that suits it, if none was named.
+        """
+        given, used = None if periods is None else read_periods(periods), 0
+        if self.is_embedded and cache is None:
             if not (first := next(cache := self.curves_of(), None)):
-                raise TwinlightError(
-                    f"{self.name} holds embeddings. Periods need the light curves."
-                )
+                raise TwinlightError(f"{self.name} holds embeddings. This needs the light curves.")
             cache = chain([first], cache)
-        model, tables, dropped, used = self.model, [], dict[str, str](), 0
+        routes = each_its_own and self.chooses_model
+        made = {} if routes else {False: Embedding(self.model, *options)}
         with tqdm(desc="Embedding", unit=" sources", leave=False, disable=None, delay=1) as bar:
             for batch in cache or self.batches():
-                own = batch if given is None else _with_periods(batch, given)
-                table, used = model.embed(own, band, threads), used + len(own.periods)
-                dropped |= table.attrs.pop("dropped")
-                tables.append(with_measures(table, own, band, threads) if measured else table)
+                batch = batch if given is None else _with_periods(batch, given)
+                kinds = from_space(batch) if routes else np.zeros(len(batch), bool)
+                for kind in np.unique(kinds):
+                    if kind not in made:
+                        made[kind] = Embedding(
+                            load((DEFAULT_MODEL, SPACE_MODEL)[int(kind)]), *options
+                        )
+                    made[kind].add(batch.select(kinds == kind))
+                used += len(batch.periods)
                 bar.update(len(set(batch.source_id)))
-        table = pd.concat(
-            [own for own in tables if len(own)] or tables[:1] or [pd.DataFrame()], ignore_index=True
-        )
-        table.attrs["dropped"] = dropped = dropped | self.problems
+        dropped = {
+            k: why for own in made.values() for k, why in own.dropped.items()
+        } | self.problems
         reasons = "; ".join(f"{n:,}: {why}" for why, n in Counter(dropped.values()).most_common(3))
-        if table.empty:
+        if not (count := sum(own.count for own in made.values())):
             raise TwinlightError(f"{self.name} has no source that can be embedded. {reasons}")
         if dropped:
-            log.warning("Left out %d of %d. %s", len(dropped), len(dropped) + len(table), reasons)
+            log.warning("Left out %d of %d. %s", len(dropped), len(dropped) + count, reasons)
         if given is not None and used < len(given):
             log.warning("%d of the periods given match no light curve.", len(given) - used)
-        return table
+        return [own for own in made.values() if own.count], dropped
 
     def _measure_stored(
         self, table: pd.DataFrame, band: str | None, threads: int | None
@@ -194,22 +240,13 @@ class Source:
             return table
         parts = [measured_table(own, band, threads or usable_cores()) for own in self.curves_of()]
         if parts:
-            return _joined(table, pd.concat(parts))
+            return joined(table, pd.concat(parts))
         log.warning(
             "%s does not say which sources vary, and any period in it may be half the true one. "
             "Give the light curves instead.",
             self.name,
         )
         return table
-
-
-def with_measures(
-    table: pd.DataFrame, raw: Curves, band: str | None, threads: int | None
-) -> pd.DataFrame:
-    """Embeddings with periods and the like, if their model has not given those itself."""
-    if "variability" in table or table.empty:
-        return table
-    return _joined(table, measured_table(raw, band, threads or usable_cores()))
 
 
 def _with_periods(curves: Curves, given: pd.DataFrame) -> Curves:
@@ -219,10 +256,3 @@ def _with_periods(curves: Curves, given: pd.DataFrame) -> Curves:
         curves,
         periods=dict(zip(ids[ids.isin(known)], given["period"][ids.isin(known)], strict=True)),
     )
-
-
-def _joined(table: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
-    older = table.columns.intersection(measured.columns).drop("source_id")
-    joined = table.drop(columns=older).merge(measured, "left", on="source_id")
-    joined.attrs = table.attrs
-    return joined

@@ -1,1 +1,1 @@
-"""Making the model `sky` from labelled surveys."""
+"""Making the bundled models `sky` and `kepler` from labelled surveys."""

@@ -1,5 +1,6 @@
 """The labelled surveys from which the model `sky` is made, as one sample."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
@@ -31,18 +32,22 @@ def _labels(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / "labels.csv", dtype={"source_id": str, "group": str})
 
 
+def splits_of(keys: Iterable[str]) -> np.ndarray:
+    """By a checksum, so that a source's side depends on nothing but its id."""
+    lots = np.array([crc32(key.encode()) % _LOTS for key in keys])
+    sides = [lots < _TEST_LOTS, lots < _TEST_LOTS + _VALIDATION_LOTS], ["test", "validation"]
+    return np.select(*sides, "train")
+
+
 def splits(folder: Path) -> pd.Series:
     """By id. A third are for testing, unless the survey has a split. No source stands twice."""
     labels = _labels(folder).set_index("source_id", drop=False)
     if "split" in labels:
         return labels["split"]
     keys = labels["group" if "group" in labels else "source_id"]
-    lots = np.array([crc32(key.encode()) % _LOTS for key in keys])
-    is_test = lots < _TEST_LOTS
+    split = pd.Series(splits_of(keys), labels.index)
     if "group" in labels and (twins := folder.with_name(SAME_SOURCES)).is_dir():
-        is_test |= keys.isin(_labels(twins)["group"]).to_numpy()
-    sides = [is_test, lots < _TEST_LOTS + _VALIDATION_LOTS], ["test", "validation"]
-    split = pd.Series(np.select(*sides, "train"), labels.index)
+        split[keys.isin(_labels(twins)["group"])] = "test"
     if folder.name == "asas" and (twins := folder.with_name("asas_macc")).is_dir():
         split[split.index.isin(_labels(twins)["asas_twin_id"])] = "twin"
     return split

@@ -14,6 +14,7 @@ _SUMMARIES = {
     "inspect": "Say what is read from some files: columns, rows, and what is dropped.",
     "embed": "Embed light curves with a trained model.",
     "classify": "Make a catalogue: whether each source varies, its class, its period and flags.",
+    "flares": "List the flares in Kepler, K2 or TESS light curves.",
     "similar": "List the nearest neighbours of a source or of a new light curve.",
     "find": "Rank sources by how like a few examples they are.",
     "outliers": "Rank sources by how odd they are, and say why.",
@@ -24,7 +25,7 @@ _SUMMARIES = {
     "example": "Write a folder of simulated light curves to try the other commands on.",
     "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
 }
-_QUERIES = ("embed", "classify", "similar", "find", "outliers", "audit")
+_QUERIES = ("embed", "classify", "similar", "find", "outliers", "audit", "flares")
 _MODULES = dict.fromkeys(_QUERIES, "cli.queries") | {"serve": "app.serve"}
 
 
@@ -39,6 +40,12 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)
+
+
+def _chance(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
+    return float(text)
 
 
 def _add_pairs(command: argparse.ArgumentParser, flag: str, form: str, summary: str) -> None:
@@ -64,8 +71,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         for name in names:
             named[name].add_argument(*flags, **options)
 
-    curves, searches = "light curves: files, folders or quoted patterns", _QUERIES[1:]
-    add(["inspect", "embed"], "curves", nargs="+", help=curves)
+    curves, searches = "light curves: files, folders or quoted patterns", _QUERIES[1:-1]
+    add(["inspect", "embed", "flares"], "curves", nargs="+", help=curves)
     add(searches, "curves", nargs="+", help=f"{curves}; or embeddings, or a run's folder")
     add(["plot"], "curves", nargs="+", help=f"{curves}; or a run's folder")
     add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
@@ -75,7 +82,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(
         [*_QUERIES, "plot", "serve"],
         "--model",
-        help="a model's folder, or the bundled sky or catalina (default: a run's own, or else sky)",
+        help="a model's folder, or the bundled sky, kepler or catalina (default: a run's own; or "
+        "kepler for space photometry; or else sky)",
     )
     labels: dict[str, Any] = {
         "type": Path,
@@ -118,7 +126,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["plot"], "--out", required=True, help="a .pdf or .png file", **file)
     formats = "a .csv, .ecsv, .fits, .vot or .parquet file"
     add(["embed"], "--out", required=True, help=formats, **file)
-    add(searches, "--out", help=f"{formats} (default: print)", **file)
+    least: dict[str, Any] = {"type": _chance, "metavar": "P", "help": "a flare's least probability"}
+    add(["flares"], "--threshold", **least)
+    add(["classify"], "--flare-threshold", **least)
+    add([*searches, "flares"], "--out", help=f"{formats} (default: print)", **file)
     add(["run"], "--out", type=Path, required=True, metavar="DIR", help="the folder to work in")
     add(
         [*_QUERIES, "plot", "serve"],
@@ -144,7 +155,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["run"], "--from", dest="start", metavar="MODEL", help="adapt this model, such as sky")
     add(["run"], "--reset", action="store_true", help="forget the settings of earlier runs")
     add(["run"], "--dry-run", "-n", action="store_true", help="list the jobs, and run none")
-    add(["serve"], "--falco", metavar="DIR", help="a FALCO model, for Kepler files and KIC numbers")
+    add(
+        ["serve"], "--falco", metavar="DIR", help="the model for space photometry (default: kepler)"
+    )
     add(["serve"], "--port", type=int, default=8765, help="on 127.0.0.1 (default: 8765; 0: any)")
     add(["serve"], "--mcp", action="store_true", help="serve MCP tools on standard input instead")
     add(

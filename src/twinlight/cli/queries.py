@@ -10,7 +10,10 @@ from twinlight.io.exports import format_of
 
 _PRINTED_ROWS = 30
 _FILES = ("labels", "catalog", "periods", "table", "to", "like", "unlike")
-_OTHERS = ("count", "within", "save", "ids", "of_class", "model", "band", "keep_flagged")
+_OTHERS = (
+    *("count", "within", "save", "ids", "of_class", "model", "band", "keep_flagged"),
+    *("threshold", "flare_threshold"),
+)
 _PRINTED = (
     "source_id",
     "class",
@@ -20,6 +23,8 @@ _PRINTED = (
     "period",
     "period_error",
     "amplitude",
+    "logg",
+    "flares",
     "flags",
 )
 
@@ -47,6 +52,8 @@ def main(options: Namespace) -> int:
     origin = (
         "SIMULATED data" if trained_on.get("simulated") else trained_on.get("name", "unknown data")
     )
+    if not trained_on and "model" in table:  # each source went to its own
+        origin = " and ".join(own.split()[0] for own in table["model"].unique())
     if options.out:
         write_result(table, options.out)
         log.info(

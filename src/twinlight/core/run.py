@@ -74,6 +74,7 @@ _PRODUCTS = {
     "falco.catalogue": "falco/logg.csv",
     "falco.classifier": "falco/heads/classifier.safetensors",
     "falco.logg": "falco/heads/logg.safetensors",
+    "falco.flare_head": "falco/heads/flare_fitted.safetensors",
     "falco.flare": "falco/heads/flare.safetensors",
     "table": "{item}.csv",
     "cells": "cells/{item}.parquet",
@@ -89,6 +90,11 @@ PRODUCTS = {name: f"{{dataset}}/{place}" for name, place in _PRODUCTS.items()} |
     "sky.views": "bundled.sky/views",
     "sky.trained": "bundled.sky/trained/{edition}.safetensors",
     "sky.model": "bundled.sky/{edition}",
+    "kepler.clean": "bundled.kepler/prepared",
+    "kepler.stars": "bundled.kepler/stars.parquet",
+    "kepler.trained": "bundled.kepler/trained",
+    "kepler.flare": "bundled.kepler/flare.safetensors",
+    "kepler.model": "bundled.kepler/model",
 }
 # What the app shows beside a run's embeddings, where the run has made it.
 SHOWN = ("curves", "labels", "falco.stars", "simbad", "properties")

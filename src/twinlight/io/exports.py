@@ -13,7 +13,7 @@ lazy from astropy.table import Column, MaskedColumn, Table
 
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import replacing
-from twinlight.io.meanings import meaning_of
+from twinlight.io.meanings import meanings_of
 from twinlight.io.writing import write_csv
 
 FORMATS = {
@@ -49,8 +49,8 @@ def _fits_names(names: list[str]) -> list[str]:
 
 def _astropy_table(table: pd.DataFrame, in_ascii: bool = False) -> Table:
     columns = []
-    for name, column in table.items():
-        meaning = meaning_of(name)
+    for name, meaning in meanings_of(table.columns).items():
+        column = table[name]
         known = {"unit": meaning.unit or None, "description": meaning.description or None}
         if pd.api.types.is_integer_dtype(column) and column.hasnans:
             blank = np.iinfo(np.int64).min
@@ -72,7 +72,7 @@ def _write_fits(table: pd.DataFrame, path: Path, origin: Mapping[str, str]) -> N
     own = _astropy_table(table, in_ascii=True)
     own.rename_columns(own.colnames, _fits_names(own.colnames))
     hdu = fits.table_to_hdu(own, name="SOURCES")
-    for number, meaning in enumerate(map(meaning_of, table), 1):
+    for number, meaning in enumerate(meanings_of(table.columns).values(), 1):
         cards = {f"TCOMM{number}": meaning.description, f"TUCD{number}": meaning.ucd}
         hdu.header.update({key: text for key, text in cards.items() if text})
     hdu.header.update({key.upper(): _ascii(text)[:68] for key, text in origin.items()})
@@ -92,8 +92,9 @@ def _write_votable(table: pd.DataFrame, path: Path, origin: Mapping[str, str]) -
 
 def _write_parquet(table: pd.DataFrame, path: Path, origin: Mapping[str, str]) -> None:
     arrow = pa.Table.from_pandas(table, preserve_index=False)
+    meanings = meanings_of(table.columns)
     fields = [
-        field.with_metadata({k: v for k, v in meaning_of(field.name)._asdict().items() if v})
+        field.with_metadata({k: v for k, v in meanings[field.name]._asdict().items() if v})
         for field in arrow.schema
     ]
     pq.write_table(arrow.cast(pa.schema(fields, arrow.schema.metadata | dict(origin))), path)

@@ -1,5 +1,6 @@
 """The unit, the IVOA content descriptor and the meaning of each column that twinlight writes."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 
@@ -36,6 +37,14 @@ MEANINGS = {
     "time_system": Meaning("That of the light curve"),
     "amplitude": Meaning("Of the signal, from peak to peak", "mag", "src.var.amplitude"),
     "scatter": Meaning("About the fold, or else from point to point", "mag", "stat.stdev"),
+    "logg": Meaning(
+        "Of a red giant, in cgs units; from a model with that head", "", "phys.gravity"
+    ),
+    "logg_error": Meaning("One standard error", "", "stat.error;phys.gravity"),
+    "flares": Meaning("How many; empty if they were not looked for", ucd="meta.number"),
+    "cadences": Meaning(
+        "Measured ones in the model's windows, which may overlap", ucd="meta.number"
+    ),
     "points": Meaning("The number used", ucd="meta.number"),
     "baseline": Meaning("From the first point to the last", "d", "time.duration"),
     "band": Meaning("The bands used", ucd="instr.bandpass"),
@@ -51,6 +60,15 @@ MEANINGS = {
     "neighbours_share": Meaning("Of the vote, for that class"),
     "own_share": Meaning("Of the vote, for its own class"),
 }
+OF_A_FLARE = {
+    "time": Meaning("Of the peak, in the light curve's own time system", "d", "time.epoch"),
+    "begin": Meaning("The first cadence", "d", "time.start"),
+    "end": Meaning("The last cadence that is a standard deviation above the star", "d", "time.end"),
+    "duration": Meaning("Of those cadences", "d", "time.duration"),
+    "amplitude": Meaning("The peak's light as a fraction of the star's", ucd="src.var.amplitude"),
+    "steepest_rise": Meaning("The cadence that gained most", "d", "time.epoch"),
+    "probability": Meaning("The flare head's score", ucd="stat.probability"),
+}
 BY_PREFIX = {
     "mag_max": Meaning("The signal at its brightest, in the band", "mag", "phot.mag;stat.min"),
     "mag_min": Meaning("The signal at its faintest, in the band", "mag", "phot.mag;stat.max"),
@@ -59,6 +77,11 @@ BY_PREFIX = {
 }
 
 
-def meaning_of(column: str) -> Meaning:
-    others = (own for prefix, own in BY_PREFIX.items() if column.startswith(prefix))
-    return MEANINGS.get(column) or next(others, Meaning(""))
+def meanings_of(columns: Collection[str]) -> dict[str, Meaning]:
+    """Of the columns of one table."""
+    known = MEANINGS | (OF_A_FLARE if "steepest_rise" in columns else {})
+
+    def by_prefix(column: str) -> Meaning:
+        return next((own for at, own in BY_PREFIX.items() if column.startswith(at)), Meaning(""))
+
+    return {column: known.get(column) or by_prefix(column) for column in columns}

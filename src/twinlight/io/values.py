@@ -68,12 +68,12 @@ def days(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, bool]:
 
 def distinct_text(column: pd.Series, most: int | None = None) -> list[str]:
     """A column's values as text; past `most`, one more than that."""
-    return list(map(_text, column.unique()[: most and most + 1]))
+    return list(map(plain_text, column.unique()[: most and most + 1]))
 
 
 def is_yes(column: pd.Series, words: tuple[str, ...] = _YES) -> np.ndarray:
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    return np.array([_text(value).casefold() in words for value in distinct], bool)[codes]
+    return np.array([plain_text(value).casefold() in words for value in distinct], bool)[codes]
 
 
 def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +89,7 @@ def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, 
     else:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
     values = np.asarray(distinct, object)
-    text = np.array([_text(value) for value in values], object)
+    text = np.array([plain_text(value) for value in values], object)
     largest_exact = 2**24 if column.dtype == np.float32 else 2**53
     for value, spelt in zip(values, text, strict=True):
         if "\N{REPLACEMENT CHARACTER}" in spelt:
@@ -109,7 +109,7 @@ def coded_text(column: pd.Series, file: object, name: str) -> tuple[np.ndarray, 
     )
 
 
-def _text(value: object) -> str:
+def plain_text(value: object) -> str:
     if isinstance(value, bytes):
         value = value.decode()
     if isinstance(value, float) and value.is_integer():

@@ -114,7 +114,7 @@ class Encoder(ABC):
     finishes_on_sample: ClassVar[bool] = False
     trains_in_ranks: ClassVar[bool] = False
     head_names: ClassVar[tuple[str, ...]] = ("classifier",)
-    missions: ClassVar[tuple[str, ...]] = ()  # for whose stars `measure` has more to say
+    missions: ClassVar[tuple[str, ...]] = ()  # for whose stars it is meant
 
     weights: bytes
     settings: Any
@@ -157,9 +157,15 @@ class Encoder(ABC):
         """What follows training, apart so that a setting in `finishing` trains nothing again."""
         return replace(self, settings=settings)
 
-    def measure(self, raw: Curves, embedded: Table) -> dict[str, Any]:
-        """Whatever else its heads say of one star."""
-        return {}
+    def estimates(self, embedded: Table, raw: Curves | None = None) -> Table:
+        """Whatever else its heads make of each embedding, with any `flags` about that."""
+        return pd.DataFrame(index=embedded.index)
+
+    def flares(
+        self, raw: Curves, band: str | None = None, threshold: float | None = None
+    ) -> Table | None:
+        """One row a flare; or None, if it does not look for them."""
+        return None
 
     @classmethod
     def clean_survey(cls, raw: AnyPath, out: AnyPath, cleaning: Any, threads: int = 1) -> Table:

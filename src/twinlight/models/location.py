@@ -7,8 +7,8 @@ from twinlight.core.model_files import DESCRIPTION, WEIGHTS
 from twinlight.core.project import RESOURCES
 from twinlight.core.run import Run
 
-DEFAULT_MODEL, FIRST_MODEL = (RESOURCES / "models" / name for name in ("sky", "catalina"))
-BUNDLED = {own.name: own for own in (DEFAULT_MODEL, FIRST_MODEL)}
+BUNDLED = {name: RESOURCES / "models" / name for name in ("sky", "kepler", "catalina")}
+DEFAULT_MODEL, SPACE_MODEL, FIRST_MODEL = BUNDLED.values()
 
 
 def model_folder(name: AnyPath) -> Path:
@@ -18,6 +18,6 @@ def model_folder(name: AnyPath) -> Path:
         return place.parent
     if place.is_file() or (place / DESCRIPTION).exists():
         return place
-    # Release 0.1.0 knew no `sky`, so a run's folder of that name is still the run.
+    # Release 0.1.0 knew only `catalina`, so a run's folder named like another is still the run.
     run, bundled = Run.find(place), BUNDLED.get(str(name).casefold())
     return run.model if run and bundled != FIRST_MODEL else bundled or place

@@ -37,7 +37,7 @@ def _coloured(
     return np.fft.irfft(np.fft.rfft(rng.normal(size=size)) * gain)[cadence]
 
 
-def _giant(time: np.ndarray, rng: Generator, logg: float) -> Star:
+def giant(time: np.ndarray, rng: Generator, logg: float) -> Star:
     """Two granulation terms and a comb of modes, all set by the frequency of maximum power."""
     numax = 3090 * 10 ** (logg - 4.438) * rng.normal(1.1, 0.02)
     rms, spacing = 3.4e-3 * numax**-0.61 * rng.lognormal(0, 0.1), 0.27 * numax**0.76
@@ -87,7 +87,7 @@ def _instrument(time: np.ndarray, rng: Generator) -> Star:
 
 _FLARE_STAR = ""  # these have no class, as in the flare catalogue
 POPULATIONS: dict[str, tuple[Callable[[np.ndarray, Generator], Star], float]] = {
-    "APERIODIC": (lambda time, rng: _giant(time, rng, rng.uniform(0.3, 1.4)), 8),
+    "APERIODIC": (lambda time, rng: giant(time, rng, rng.uniform(0.3, 1.4)), 8),
     "CONTACT_ROT": (_contact_or_rotator, 12),
     "DSCT_BCEP": (lambda time, rng: _modes(time, rng, (4, 22), 8), 7),
     "ECLIPSE": (_from_magnitudes(variables.detached_binary, least=0.005), 8),
@@ -96,7 +96,7 @@ POPULATIONS: dict[str, tuple[Callable[[np.ndarray, Generator], Star], float]] = 
         _from_magnitudes(variables.rr_ab, variables.rr_c, variables.cepheid, least=0.6),
         4,
     ),
-    "SOLARLIKE": (lambda time, rng: _giant(time, rng, rng.triangular(1.3, 2.5, 3.6)), 20),
+    "SOLARLIKE": (lambda time, rng: giant(time, rng, rng.triangular(1.3, 2.5, 3.6)), 20),
     "non-variable": (
         lambda time, rng: Star(log_uniform(rng, 0.01, 0.05) * _instrument(time, rng).flux),
         8,

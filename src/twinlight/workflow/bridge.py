@@ -148,7 +148,10 @@ class Bridge:
         names = self.config.archives.label_tables
         return [self.graph.place.path("label_table", name=name) for name in names]
 
-    def sky_models(self) -> list[str]:
+    def bundled(self, name: str) -> list[str]:
+        """The folder of a bundled model that is made again; then any by which to judge it."""
+        if name == "kepler":
+            return [self.graph.place.path("kepler.model")]
         return [self.graph.place.path("sky.model", edition=own) for own in editions(self.config)]
 
     def start(self) -> None:
@@ -167,8 +170,9 @@ class Bridge:
 
     def succeed(self) -> None:
         where = self.run.absolute().published
-        if set(self.workflow.dag_settings.targets) == {"sky"}:
-            logger.info(f"Done. The model is in {Path(self.sky_models()[0]).absolute()}.")
+        if (asked := set(self.workflow.dag_settings.targets)) and asked <= {"sky", "kepler"}:
+            for name in sorted(asked):
+                logger.info(f"Done. The model is in {Path(self.bundled(name)[0]).absolute()}.")
             return
         logger.info(f"Done. The results for {self.config.dataset} are in {where}.")
         if self.graph.place.origin.is_simulated:

@@ -11,6 +11,7 @@ lazy from snakemake.utils import update_config
 
 from twinlight.analysis.settings import ProbeSettings, SplitSettings, UmapSettings
 from twinlight.archives.settings import ArchiveSettings, KeplerSettings, ZtfSettings
+from twinlight.bundle.kepler.settings import KeplerHeadSettings
 from twinlight.core.errors import TwinlightError
 from twinlight.core.project import PROJECT
 from twinlight.core.run import RESERVED_NAMES, Run
@@ -90,6 +91,7 @@ class Config(DatasetSettings):
     archives: ArchiveSettings
     surveys: str | None = None
     bundle: BundleSettings = BundleSettings()
+    kepler_heads: KeplerHeadSettings = KeplerHeadSettings()
     cache_dir: str = "cache"
     with_falco: bool = True
     periodogram_cache_gb: float = Field(5, ge=0)

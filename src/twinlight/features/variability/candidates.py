@@ -60,7 +60,8 @@ def _shape(series: Series, frequency: float, out: np.ndarray) -> float:
     sums, weights = np.zeros(_BINS), np.zeros(_BINS)
     for j in range(len(series.time)):
         place = frequency * series.time[j] * _BINS
-        for i, share in ((int(place), 1 - place % 1), (int(place) + 1, place % 1)):
+        beyond = place - int(place)
+        for i, share in ((int(place), 1 - beyond), (int(place) + 1, beyond)):
             sums[i & (_BINS - 1)] += share * series.weight[j] * series.residual[j]
             weights[i & (_BINS - 1)] += share * series.weight[j]
     terms, empty, lean = np.zeros(_TERMS + 1, np.complex128), 0, 0.3 / len(series.time)

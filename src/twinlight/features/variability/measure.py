@@ -13,9 +13,11 @@ from twinlight.curves.bands import ALL_BANDS, stitched
 from twinlight.curves.container import Curves
 from twinlight.curves.preprocess import preprocess
 from twinlight.curves.settings import GentleSettings
+from twinlight.curves.space import is_unbroken, names_a_mission
 from twinlight.features.pooled import on_one_scale
 from twinlight.features.variability import networks
 from twinlight.features.variability.candidates import is_kin, kin_among
+from twinlight.features.variability.colour import is_coloured
 from twinlight.features.variability.flags import Flag, flag_names
 from twinlight.features.variability.sampling import from_the_calendar
 from twinlight.features.variability.search import Choice, Search
@@ -67,6 +69,7 @@ class Star:
             curves.band[first:last],
             curves.periods.get(curves.source_id[first]),
         )
+        self._is_relative = curves.is_relative
         self.start, self.search = (
             time[0],
             Search(time, mag[order], soft[order], error[order], min_period_days),
@@ -87,7 +90,7 @@ class Star:
         if not self.search.spread:
             return np.array([1.0, 0, 0])
         odds = np.exp((logits := networks.outputs("judge", self._best.evidence)) - logits.max())
-        if self._is_far_beyond_its_errors():
+        if self._is_far_beyond_its_errors() or (odds.argmax() == CONSTANT and self._oscillates()):
             odds[APERIODIC], odds[CONSTANT] = odds[APERIODIC] + odds[CONSTANT], 0
         return np.asarray(odds / odds.sum(), np.float64)
 
@@ -98,6 +101,12 @@ class Star:
         return bool(
             usual > _MOST_UNDERSTATED and usual * np.median(error) > _FLOOR_MAG and are_stated
         )
+
+    def _oscillates(self) -> bool:
+        """From space, a giant's oscillations are what the judge takes for a telescope's noise."""
+        time, is_named = self.search.time, names_a_mission(self.bands[0])
+        may_be = is_named or (self._is_relative and not self.bands[0])
+        return may_be and is_unbroken(time, is_named) and is_coloured(time, self.search.mag)
 
     def take_neighbour(self, octaves: int, is_eclipse: bool) -> None:
         """Twice (1) or half (-1) the chosen frequency instead, if that was a candidate."""

@@ -10,22 +10,32 @@ lazy import numpy as np
 lazy import pandas as pd
 lazy import torch
 lazy from scipy.special import expit
+lazy from threadpoolctl import threadpool_limits
 lazy from torch import Tensor
 
-from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
 from twinlight.models.encoder import Encoder, Table, packed
-from twinlight.models.falco.settings import FalcoSettings, PrepareSettings
+from twinlight.models.falco.settings import SHORTEST_SPECTRUM, FalcoSettings, PrepareSettings
 from twinlight.models.machine import Machine
 lazy from twinlight.curves.cache import only_of
 lazy from twinlight.curves.container import Curves
 lazy from twinlight.curves.survey import clean_cache
 lazy from twinlight.io.embeddings import vectors_of
+lazy from twinlight.models.falco.flares import find_flares, flare_table
+lazy from twinlight.models.falco.gravity import gravities
 lazy from twinlight.models.falco.layers import choose_layer
 lazy from twinlight.models.falco.network import FalcoNetwork, autocast, is_small
-lazy from twinlight.models.falco.prepare import prepare
+lazy from twinlight.models.falco.prepare import INTERPOLATED, prepare
+lazy from twinlight.models.falco.spectra import spectral_tokens
+lazy from twinlight.models.falco.spectra_task import SpectraTask
 lazy from twinlight.models.falco.task import NextValueTask
-lazy from twinlight.models.falco.windows import WindowStream, cut, window_starts
+lazy from twinlight.models.falco.windows import (
+    Windows,
+    cut,
+    in_groups,
+    spread_windows,
+    window_starts,
+)
 lazy from twinlight.models.training.loop import optimise
 lazy from twinlight.models.training.sample import Sample
 lazy from twinlight.models.workers import Workers
@@ -42,7 +52,7 @@ class FalcoEncoder(Encoder):
     finishing = ("embed",)
     cleaning_type, cleaning_key = PrepareSettings, "prepare"
     finishes_on_sample = trains_in_ranks = True
-    head_names = "classifier", "logg", "flare"
+    head_names = "classifier", "logg", "giant", "flare"
     missions = "Kepler", "K2", "TESS"
 
     @property
@@ -72,7 +82,9 @@ class FalcoEncoder(Encoder):
     def clean(self, curves: Curves, band: str | None = None) -> tuple[Curves, dict[str, str]]:
         asked = curves.select(curves.band == band) if band else curves
         prepared, report = prepare(asked, self.cleaning)
-        reasons = report.groupby("source_id")["reason"].max().replace("", "no whole window")
+        too_short = f"fewer than {SHORTEST_SPECTRUM} cadences in a row"
+        too_short = "no whole window" if self.settings.network.forecasts else too_short
+        reasons = report.groupby("source_id")["reason"].max().replace("", too_short)
         return prepared, dict.fromkeys(curves.source_id, f"no rows in {band}") | reasons.to_dict()
 
     @classmethod
@@ -80,19 +92,13 @@ class FalcoEncoder(Encoder):
         cls, network: FalcoNetwork, sample: Sample, settings: FalcoSettings, pool: Workers
     ) -> tuple[Table, dict[str, Any]]:
         """It holds a few shards at a time. The history has one row a validation."""
-        window, patch, train = settings.network.window, settings.network.patch, settings.train
-        stream, held_out = (
-            WindowStream(sample, split, window, patch, train.seed)
-            for split in ("train", "validation")
+        train = settings.train
+        task = (
+            NextValueTask.of_sample(network, settings, sample, pool)
+            if settings.network.forecasts
+            else SpectraTask(network, settings, sample, pool)
         )
-        if not (len(stream) and len(held_out)):
-            raise TwinlightError(
-                f"Pre-training has {len(stream)} windows of {window} cadences, and {len(held_out)} "
-                "to validate on. Add stars, or lower falco.network.window."
-            )
-        validation = held_out.sample(train.validation_windows)
-        task = NextValueTask(network, settings, stream, validation, pool)
-        log.info("Up to %d steps over %d windows.", task.steps, len(stream))
+        log.info("Up to %d steps over %d windows.", task.steps, task.windows)
         history = optimise(task, pool.machine.checkpoint)
         steps = (history.pop("epoch") * train.validate_every).clip(upper=task.steps)
         history.insert(0, "step", steps)
@@ -100,13 +106,15 @@ class FalcoEncoder(Encoder):
             log.warning(
                 "Stopped at step %d of %d: the validation loss rose.", steps.max(), task.steps
             )
-        per_pass = len(stream) // train.batch_size
+        per_pass = task.windows // train.batch_size
         return history.assign(steps_per_pass=per_pass, planned_steps=task.steps), {}
 
     def finish(self, settings: FalcoSettings, sample: Sample | None, machine: Machine) -> Self:
         assert sample is not None
         model = replace(self, settings=settings, bands=("Kepler",))
         layers = range(1, len(model.network.blocks) + 1)
+        if not settings.network.forecasts:  # its summary is of the last layer
+            return replace(model, learned={"layer": layers[-1]})
 
         def by_layer(source_ids: pd.Index) -> dict[str, np.ndarray]:
             vectors: dict[str, np.ndarray] = {}
@@ -127,7 +135,7 @@ class FalcoEncoder(Encoder):
 
         def apply(start: int) -> np.ndarray:
             flux = torch.from_numpy(windows[start : start + step]).to(pool.device)
-            with torch.no_grad(), autocast(precision, pool.device, network):
+            with torch.no_grad(), autocast(precision, pool.device, network, to_embed=True):
                 return np.asarray(function(flux).float().cpu().numpy())
 
         step = max(_PIECE_TOKENS[pool.device.type] * network.patch // network.window, 1)
@@ -152,6 +160,28 @@ class FalcoEncoder(Encoder):
 
         return self.in_pieces(pooled, windows, pool)
 
+    def spectra_vectors(self, tokens: np.ndarray, pool: Workers) -> np.ndarray:
+        """The embedding of each window, from its `spectral_tokens`."""
+        with torch.no_grad():
+            vectors = self.network.summarised(torch.from_numpy(tokens).to(pool.device))[1]
+        return np.asarray(vectors.cpu().numpy())
+
+    def _embed_spectra(self, prepared: Curves, pool: Workers) -> dict[str, Any]:
+        table = spread_windows(prepared, self.settings.network.window)
+        star, ids = pd.factorize(prepared.source_id[table["curve"]])
+        weights = (table := table.reset_index(drop=True))["measured"].to_numpy()
+
+        def embedded(group: tuple[pd.Index, Windows]) -> tuple[pd.Index, np.ndarray]:
+            return group[0], self.spectra_vectors(spectral_tokens(*group[1]), pool)
+
+        sums = np.zeros((len(ids), self.network.coding.summary.out_features))
+        with threadpool_limits(1, "blas"):
+            for rows, vectors in pool.on_cpu(embedded, in_groups(prepared, table)):
+                np.add.at(sums, star[rows], vectors * weights[rows, None])
+        cadences = np.bincount(star, weights, len(ids))
+        means = (sums / cadences[:, None]).astype(np.float32)
+        return {"source_id": ids, "embedding": list(means), "cadences": cadences.astype(int)}
+
     def star_vectors(
         self, prepared: Curves, layers: Sequence[int], pool: Workers
     ) -> dict[str, np.ndarray]:
@@ -166,35 +196,57 @@ class FalcoEncoder(Encoder):
         return {star: (total / counts[star]).astype(np.float32) for star, total in sums.items()}
 
     def embed_shard(self, clean: Curves, pool: Workers) -> dict[str, Any]:
+        if not self.settings.network.forecasts:
+            return self._embed_spectra(clean, pool)
         vectors = self.star_vectors(clean, [self.layer], pool)
         return {"source_id": list(vectors), "embedding": [own[0] for own in vectors.values()]}
 
-    def measure(self, raw: Curves, embedded: Table) -> dict[str, Any]:
-        """`logg` and `flares`, if the model has those heads."""
-        prepared, report = prepare(raw, self.cleaning)
-        log_amplitude = np.log10(report["amplitude"][report["reason"] == ""].median())
+    def _amplitudes(self, raw: Curves) -> pd.Series:
+        """For heads that are also given what scaling removes."""
+        kept = prepare(raw, self.cleaning)[1].query("reason == ''")
+        return np.log10(kept.groupby("source_id")["amplitude"].median())
 
-        def outputs(name: str, vectors: np.ndarray) -> np.ndarray:
-            extra = np.full((len(vectors), int(self.heads[name].facts["amplitude"])), log_amplitude)
-            return self.heads[name].outputs(np.hstack([vectors, extra]))[:, 0]
+    def estimates(self, embedded: Table, raw: Curves | None = None) -> Table:
+        if "logg" not in self.heads or embedded.empty:
+            return super().estimates(embedded)
+        vectors, cadences = vectors_of(embedded), embedded.get("cadences")
+        if self.heads["logg"].facts.get("amplitude"):
+            if raw is None:
+                return super().estimates(embedded)
+            vectors = np.column_stack([vectors, self._amplitudes(raw)[embedded["source_id"]]])
+        counts = None if cadences is None else cadences.to_numpy(float)
+        return gravities(self.heads, vectors, counts).set_axis(embedded.index)
 
-        answer: dict[str, Any] = {}
-        if "logg" in self.heads:
-            answer["logg"] = round(float(outputs("logg", vectors_of(embedded))[0]), 2)
-        if "flare" in self.heads:
-            window, pooling = self.settings.network.window, self.heads["flare"].facts["pooling"]
-            starts, _ = window_starts(prepared, window)
-            flux, time = cut(prepared.value, starts, window), cut(prepared.time, starts, window)
-            with self.running(Machine()) as pool:
-                pieces = list(self.window_vectors(flux, [self.layer], pool, pooling))
-            chance = expit(outputs("flare", np.concatenate(pieces)[:, 0]))
-            answer["flares"] = [
-                {
-                    "begin": time[row, 0],
-                    "end": time[row, -1],
-                    "steepest_rise": time[row, np.diff(flux[row]).argmax() + 1],
-                    "probability": round(float(chance[row]), 3),
-                }
-                for row in np.flatnonzero(chance >= _FLARE_THRESHOLD)
-            ]
-        return answer
+    def _flaring_windows(self, raw: Curves, prepared: Curves, threshold: float) -> Table:
+        """By the paper's head, which says only that a window holds a flare."""
+        head, window = self.heads["flare"], self.settings.network.window
+        starts, curve = window_starts(prepared, window)
+        flux, time = cut(prepared.value, starts, window), cut(prepared.time, starts, window)
+        with self.running(Machine()) as pool:
+            pieces = list(self.window_vectors(flux, [self.layer], pool, head.facts["pooling"]))
+        if not pieces:
+            return flare_table([], [])
+        vectors, ids = np.concatenate(pieces)[:, 0], prepared.source_id[curve]
+        if head.facts["amplitude"]:
+            vectors = np.column_stack([vectors, self._amplitudes(raw)[ids]])
+        chance = expit(head.outputs(vectors)[:, 0])
+        rise, blank = time[np.arange(len(time)), np.diff(flux).argmax(1) + 1], chance * np.nan
+        rows = np.column_stack([rise, time[:, 0], time[:, -1], blank, blank, rise, chance])
+        return flare_table(list(ids[chance >= threshold]), list(rows[chance >= threshold]))
+
+    def flares(
+        self, raw: Curves, band: str | None = None, threshold: float | None = None
+    ) -> Table | None:
+        if not (head := self.heads.get("flare")):
+            return None
+        prepared, _ = self.clean(raw, band)
+        least = head.facts.get("threshold", _FLARE_THRESHOLD) if threshold is None else threshold
+        if "pooling" in head.facts:
+            return self._flaring_windows(raw, prepared, least)
+        ids, rows = [], []
+        with threadpool_limits(1, "blas"):
+            for index in np.flatnonzero(prepared.lengths >= SHORTEST_SPECTRUM):
+                measured = prepared.flags[prepared.rows(index)] != INTERPOLATED
+                rows += (own := find_flares(head, *prepared.points(index)[:2], measured, least))
+                ids += [prepared.source_id[index]] * len(own)
+        return flare_table(ids, rows)

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from twinlight.models.falco.settings import SHAPES, GptSettings
+from twinlight.models.falco.spectra import TOKEN_SIZE, TOKENS
 
+_MOST_SIGMAS = 6  # so that no input far outside its training range can rule the answer
 _LAGS = 12  # steps that the `steps` coding looks back over, or a patch if that is longer
 _SMALLEST_STEP = 1e-3  # in MADs
 
@@ -84,15 +86,49 @@ class StepCoding(nn.Module):
         return (last + (output.unflatten(-1, (self.patch, -1)) * terms).sum(-1)).flatten(1)
 
 
+class SpectraCoding(nn.Module):
+    """A token is a part of `spectral_tokens`. Each part has its own way in and out.
+
+    `summary` makes the embedding of all the tokens' states. `rebuild` and `compare` only train it.
+    """
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(TOKENS, TOKEN_SIZE))
+        self.register_buffer("scale", torch.ones(TOKENS, TOKEN_SIZE))
+        self.inwards = nn.Parameter(0.15 * torch.randn(TOKENS, TOKEN_SIZE, width))
+        self.outwards = nn.Parameter(torch.zeros(TOKENS, width, TOKEN_SIZE))
+        self.summary = nn.Linear(TOKENS * width, 2 * width)
+        self.rebuild = _mlp(2 * width, 4 * width, TOKENS * TOKEN_SIZE)
+        self.compare = _mlp(2 * width, 2 * width, width // 2)
+
+    def features(self, tokens: Tensor) -> Tensor:
+        return ((tokens - self.mean) / self.scale).clamp(-_MOST_SIGMAS, _MOST_SIGMAS)
+
+    def into(self, features: Tensor) -> Tensor:
+        return torch.einsum("wts,tsd->wtd", features, self.inwards)
+
+    def out_of(self, states: Tensor) -> Tensor:
+        return torch.einsum("wtd,tds->wts", states, self.outwards)
+
+
 class FalcoNetwork(nn.Module):
+    coding: Any
+
     def __init__(self, settings: GptSettings, seed: int = 0) -> None:
         super().__init__()
         depth, heads, width = SHAPES[settings.size]
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             coding = ValueCoding if settings.coding == "values" else StepCoding
-            self.coding = coding(settings.patch, width)
-            self.position = nn.Parameter(torch.empty(settings.window // settings.patch, width))
+            self.coding = (
+                coding(settings.patch, width) if settings.forecasts else SpectraCoding(width)
+            )
+            tokens = settings.window // settings.patch if settings.forecasts else TOKENS
+            self.position = nn.Parameter(torch.empty(tokens, width))
             self.blocks = nn.ModuleList(Block(width, heads) for _ in range(depth))
             self.norm = nn.LayerNorm(width)
             nn.init.normal_(self.position, std=0.02)
@@ -100,7 +136,7 @@ class FalcoNetwork(nn.Module):
                 if parameter.ndim == 2:
                     writes_to_stream = name.endswith(("attention_out.weight", "2.weight"))
                     nn.init.normal_(parameter, std=0.02 * (2 * depth) ** (-0.5 * writes_to_stream))
-            for parameter in self.coding.out_of[-1].parameters():
+            for parameter in self.coding.out_of[-1].parameters() if settings.forecasts else ():
                 nn.init.zeros_(parameter)
 
     def states(self, flux: Tensor, recompute: bool = False) -> Iterator[Tensor]:
@@ -112,6 +148,11 @@ class FalcoNetwork(nn.Module):
         for block in self.blocks:
             x = checkpoint(block, x, use_reentrant=False) if recompute else block(x)
             yield x
+
+    def summarised(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """For `coding: spectra`: the last block's states, and the embedding."""
+        *_, last = self.states(tokens)
+        return last, self.coding.summary(last.flatten(1))
 
     def forward(self, flux: Tensor, recompute: bool = False) -> Tensor:
         """Element `i` predicts the flux `patch` cadences after element `i` of the input."""
@@ -133,9 +174,13 @@ def is_small(settings: GptSettings) -> bool:
 
 
 def autocast(
-    precision: str, device: torch.device, settings: GptSettings
+    precision: str, device: torch.device, settings: GptSettings, to_embed: bool = False
 ) -> AbstractContextManager[Any]:
     """bfloat16 if asked for, or with `auto` if the hardware has it and the model gains from it."""
+    if device.type == "cuda" and to_embed:  # bfloat16 would be 0.002 from a CPU's embedding
+        return torch.autocast(
+            "cuda", torch.float16, precision != "float32" and not is_small(settings)
+        )
     if device.type == "cuda":
         pays = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

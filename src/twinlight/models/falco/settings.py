@@ -13,6 +13,7 @@ class Shape(NamedTuple):
     width: int
 
 
+SHORTEST_SPECTRUM, LONGEST_SPECTRUM = 200, 2048  # cadences
 Size = Literal["nano", "tiny", "small", "default", "medium", "large", "xlarge"]
 SHAPES: dict[Size, Shape] = {
     "nano": Shape(1, 1, 32),  # these three are ours, for a CPU
@@ -30,6 +31,7 @@ class PrepareSettings(Settings):
 
     min_points: int = Field(12_500, ge=0)
     cadence_days: float = Field(0.0204336, gt=0)
+    scale: Literal["mad", "median"] = "mad"
 
 
 class GptSettings(Settings):
@@ -38,10 +40,19 @@ class GptSettings(Settings):
     size: Size = "default"
     window: int = Field(200, ge=2, le=8192)
     patch: int = Field(1, ge=1)
-    coding: Literal["values", "steps"] = "values"
+    coding: Literal["values", "steps", "spectra"] = "values"
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether its tokens are cadences, so that it predicts the flux."""
+        return self.coding != "spectra"
 
     @model_validator(mode="after")
     def _whole_patches(self) -> Self:
+        if not (self.forecasts or SHORTEST_SPECTRUM <= self.window <= LONGEST_SPECTRUM):
+            raise ValueError(
+                f"coding spectra needs a window of {SHORTEST_SPECTRUM} to {LONGEST_SPECTRUM}"
+            )
         if self.window % self.patch:
             raise ValueError(f"a window of {self.window} is not whole patches of {self.patch}")
         return self
@@ -61,6 +72,9 @@ class PretrainSettings(Settings):
     weight_decay: float = Field(0.1, ge=0)
     clip_norm: float = Field(1.0, gt=0)
     huber_delta: float = Field(1.0, gt=0)
+    agreement: float = Field(0.1, ge=0)
+    rebuilding: float = Field(2.0, ge=0)
+    views: int = Field(32, ge=1, le=256)
     validate_every: int = Field(500, ge=1)
     validation_windows: int = Field(12_800, ge=1)
     accumulation: int = Field(1, ge=1)

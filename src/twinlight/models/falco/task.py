@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from twinlight.core.errors import TwinlightError
 from twinlight.models.falco.network import FalcoNetwork, autocast, is_small
 from twinlight.models.falco.settings import FalcoSettings, PretrainSettings
 from twinlight.models.falco.windows import WindowStream
 from twinlight.models.training import ranks
 from twinlight.models.training.loop import Regimen
-from twinlight.models.workers import Workers
+from twinlight.models.training.replay import Step, replayed
+from twinlight.models.training.sample import Sample
+from twinlight.models.workers import Workers, moved
 
 _CPU_PARTS = 4  # of a small model's batch, each for one thread
+_STEPS_TO_COMPILE = 2000
 
 
 def learning_rate(step: int, settings: PretrainSettings) -> float:
@@ -29,24 +34,19 @@ def learning_rate(step: int, settings: PretrainSettings) -> float:
     return settings.min_learning_rate + height * (1 + math.cos(math.pi * done)) / 2
 
 
-class NextValueTask:
-    """The `Task` of the training loop, whose epochs are the steps between two validations."""
+class Pretraining:
+    """What the `Task`s of all codings share. A batch is the number of its step."""
 
     def __init__(
-        self,
-        network: FalcoNetwork,
-        settings: FalcoSettings,
-        stream: WindowStream,
-        validation: np.ndarray,
-        workers: Workers,
+        self, network: FalcoNetwork, settings: FalcoSettings, windows: int, workers: Workers
     ) -> None:
         self.workers, self.device = workers, workers.device
-        self.network, self.settings = network.to(self.device), settings
-        self.stream, self.validation = stream, validation
+        self.network, self.settings, self.windows = network.to(self.device), settings, windows
         train = settings.train
-        self.steps = min(train.steps, max(train.passes * len(stream) // train.batch_size, 1))
+        self.steps = min(train.steps, max(train.passes * windows // train.batch_size, 1))
 
     def regimen(self) -> Regimen:
+        """Its epochs are the steps between two validations."""
         train = self.settings.train
         return Regimen(
             epochs=math.ceil(self.steps / train.validate_every),
@@ -65,8 +65,38 @@ class NextValueTask:
         every = self.settings.train.validate_every
         return range((epoch - 1) * every, min(epoch * every, self.steps))
 
-    def loss(self, windows: np.ndarray, recompute: bool = False, reduction: str = "mean") -> Tensor:
-        flux, network = torch.from_numpy(windows).to(self.device), self.settings.network
+
+class NextValueTask(Pretraining):
+    def __init__(
+        self,
+        network: FalcoNetwork,
+        settings: FalcoSettings,
+        stream: WindowStream,
+        validation: np.ndarray,
+        workers: Workers,
+    ) -> None:
+        super().__init__(network, settings, len(stream), workers)
+        self.stream, self.validation = stream, validation
+        self._step: Step | None = None
+
+    @classmethod
+    def of_sample(
+        cls, network: FalcoNetwork, settings: FalcoSettings, sample: Sample, workers: Workers
+    ) -> Self:
+        window, patch, train = settings.network.window, settings.network.patch, settings.train
+        stream, held_out = (
+            WindowStream(sample, split, window, patch, train.seed)
+            for split in ("train", "validation")
+        )
+        if not (len(stream) and len(held_out)):
+            raise TwinlightError(
+                f"Pre-training has {len(stream)} windows of {window} cadences, and {len(held_out)} "
+                "to validate on. Add stars, or lower falco.network.window."
+            )
+        return cls(network, settings, stream, held_out.sample(train.validation_windows), workers)
+
+    def loss(self, flux: Tensor, recompute: bool = False, reduction: str = "mean") -> Tensor:
+        network = self.settings.network
         with autocast(self.settings.train.precision, self.device, network):
             predicted = self.network(flux[:, : -network.patch], recompute)
         return F.huber_loss(
@@ -82,32 +112,40 @@ class NextValueTask:
         own = ranks.own_share(windows)
         return [own[start : start + size] for start in range(0, len(own), size)]
 
-    def learn(self, windows: np.ndarray) -> dict[str, float]:
-        """Set the gradient of the mean loss, adding up the parts in a fixed order."""
+    def _gradients(self, flux: Tensor) -> Sequence[Tensor]:
+        """A part's share of the batch's mean loss, and then its gradients."""
+        train = self.settings.train
+        loss = self.loss(flux, train.checkpoint_activations) * len(flux) / train.batch_size
+        shares = torch.autograd.grad(loss, list(self.network.parameters()))
+        return [loss.detach(), *(own.contiguous() for own in shares)]
+
+    def _quickest(self, parts: list[Tensor]) -> Step:
+        """On a GPU a batch in one part is replayed, and a long run repays compiling the blocks."""
+        train = self.settings.train
+        if self.device.type == "cpu" or len(parts) != 1 or train.checkpoint_activations:
+            return self._gradients
+        if self.steps >= _STEPS_TO_COMPILE and not is_small(self.settings.network):
+            for block in self.network.blocks:
+                block.compile(dynamic=False)
+        return replayed(self._gradients, parts[0])
+
+    def learn(self, windows: np.ndarray) -> dict[str, Tensor]:
+        """Set the gradient of a batch's mean loss, adding up the parts in a fixed order."""
         parameters, total = list(self.network.parameters()), torch.zeros((), device=self.device)
-
-        def gradients(part: np.ndarray) -> tuple[Tensor, tuple[Tensor, ...]]:
-            loss = (
-                self.loss(part, self.settings.train.checkpoint_activations)
-                * len(part)
-                / len(windows)
-            )
-            return loss.detach(), torch.autograd.grad(loss, parameters)
-
+        parts = [moved(part, self.device) for part in self._parts(windows)]
+        self._step = self._step or self._quickest(parts)
         self.network.zero_grad()
-        for loss, shares in self.workers.on_device(gradients, self._parts(windows)):
+        for loss, *shares in self.workers.on_device(self._step, parts):
             total += loss
             for parameter, share in zip(parameters, shares, strict=True):
-                parameter.grad = (
-                    share.contiguous() if parameter.grad is None else parameter.grad.add_(share)
-                )
+                parameter.grad = share if parameter.grad is None else parameter.grad.add_(share)
         for parameter in parameters:
             if parameter.grad is None:  # there are more ranks than windows
                 parameter.grad = torch.zeros_like(parameter)
         ranks.add_across([total, *(own.grad for own in parameters if own.grad is not None)])
-        return {"loss": total.item()}
+        return {"loss": total}
 
-    def backward(self, batch: int) -> dict[str, float]:
+    def backward(self, batch: int) -> dict[str, Tensor]:
         size = self.settings.train.batch_size
         return self.learn(self.stream.take(batch * size, size))
 
@@ -116,7 +154,7 @@ class NextValueTask:
 
         @torch.no_grad()
         def sums(part: np.ndarray) -> Tensor:
-            losses = self.loss(part, reduction="none").mean(1).float()
+            losses = self.loss(moved(part, self.device), reduction="none").mean(1).float()
             return torch.stack([losses.sum(), losses.square().sum()])
 
         parts = self.workers.on_device(sums, self._parts(self.validation))

@@ -1,14 +1,21 @@
 """Windows that never cross a quarter, streamed from the shards in a seeded order."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from twinlight.curves.container import Curves, offsets_of
+from twinlight.models.falco.prepare import INTERPOLATED
+from twinlight.models.falco.settings import SHORTEST_SPECTRUM
 from twinlight.models.training.sample import Sample
 
 _SHARDS_AT_ONCE = 16  # shuffled together; a few hundred megabytes
+_SPARE, _GROUP = 0.05, 32
+
+type Windows = tuple[np.ndarray, np.ndarray]  # the flux, and whether it was measured
 
 
 def window_starts(
@@ -82,3 +89,30 @@ class WindowStream:
             start += size
         self._group.cache_clear()
         return np.concatenate(parts)
+
+
+def spread_windows(curves: Curves, window: int) -> pd.DataFrame:
+    """The `curve`, first row (`start`), `length` and `measured` cadences of covering windows.
+
+    They overlap as need be, and a shorter curve is one window. Those that are mostly gaps go.
+    """
+    lengths = np.minimum(curves.lengths, window)
+    counts = np.ceil(curves.lengths / window - _SPARE).astype(int)
+    curve = np.repeat(np.arange(len(curves)), counts)
+    share = (np.arange(len(curve)) - offsets_of(counts)[curve]) / np.maximum(counts[curve] - 1, 1)
+    starts = curves.offsets[curve] + (share * (curves.lengths - lengths)[curve]).astype(int)
+    so_far = offsets_of(curves.flags != INTERPOLATED)
+    measured = so_far[starts + lengths[curve]] - so_far[starts]
+    table = {"curve": curve, "start": starts, "length": lengths[curve], "measured": measured}
+    return pd.DataFrame(table)[measured >= np.maximum(lengths[curve] / 2, SHORTEST_SPECTRUM)]
+
+
+def in_groups(curves: Curves, windows: pd.DataFrame) -> Iterator[tuple[pd.Index, Windows]]:
+    """Some of `spread_windows` at a time that are of one length, with their index."""
+    for length, own in windows.groupby("length"):
+        for first in range(0, len(own), _GROUP):
+            starts = own["start"][first : first + _GROUP]
+            flux, flags = (
+                cut(at, starts.to_numpy(), length) for at in (curves.value, curves.flags)
+            )
+            yield starts.index, (flux, flags != INTERPOLATED)

@@ -1,5 +1,6 @@
-"""The three tasks on FALCO's embeddings, on raw windows (Sect. 5.1) and on power spectra."""
+"""The three tasks on FALCO's embeddings, on raw windows (Sect. 5.1) and on simple rivals."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from twinlight.analysis.projection import project
 from twinlight.core.errors import TwinlightError
 from twinlight.curves.cache import Sharded, only_of
+from twinlight.features.from_space import space_features
 from twinlight.io.embeddings import vectors_of
+from twinlight.models.falco.gravity import is_within, training_range
 from twinlight.models.falco.windows import cut, window_starts
 from twinlight.models.head import Head
 from twinlight.papers.falco.downstream import (
@@ -70,7 +73,11 @@ def logg_catalogue(
         reference_logg=found["true"],
         fitted_on=learn,
     )
-    return found[["source_id", "logg", "reference_logg", "fitted_on"]], head.saved()
+    misses = (found["logg"] - found["reference_logg"])[~learn].dropna()
+    saved = head.saved(error=float(np.sqrt((misses**2).mean())))
+    saved.arrays.update(training_range(vectors[learn], rows["true"][learn].to_numpy(float)))
+    found["extrapolated"] = ~is_within(saved, vectors, found["logg"].to_numpy())
+    return found[["source_id", "logg", "reference_logg", "fitted_on", "extrapolated"]], saved
 
 
 def raw_windows(
@@ -98,12 +105,14 @@ def power_spectrum(flux: np.ndarray) -> np.ndarray:
     )
 
 
-def power_spectra(prepared: Sharded, stars: pd.DataFrame) -> pd.DataFrame:
-    """Each star's `power_spectrum`, averaged over its quarters, as an embedding table."""
+def described(
+    prepared: Sharded, stars: pd.DataFrame, describe: Callable[[np.ndarray], np.ndarray]
+) -> pd.DataFrame:
+    """What `describe` makes of each star's flux, averaged over its quarters, as embeddings."""
     ids, spectra = [], []
     for curves in only_of(prepared, stars["source_id"]):
         ids += list(curves.source_id)
-        spectra += [power_spectrum(curves.points(index)[1]) for index in range(len(curves))]
+        spectra += [describe(curves.points(index)[1]) for index in range(len(curves))]
     means = pd.DataFrame(spectra, dtype=np.float32).groupby(np.array(ids)).mean()
     return pd.DataFrame({"source_id": means.index, "embedding": list(means.to_numpy())})
 
@@ -122,13 +131,17 @@ def predict_rivals(
     since on a small set the test stars alone say little.
     """
     unseen = for_tasks(stars)
-    raw, spectra = raw_windows(prepared, unseen, window), power_spectra(prepared, unseen)
+    raw, spectra = (
+        raw_windows(prepared, unseen, window),
+        described(prepared, unseen, power_spectrum),
+    )
     rivals = [
         ("embedding", embeddings, False, ["mlp"]),
         ("embedding + amplitude", embeddings, True, ["mlp"]),
         ("raw windows", raw, False, ["mlp", "forest", "boosting", "pca"]),
         ("power spectrum", spectra, False, ["mlp", "forest"]),
         ("power spectrum + amplitude", spectra, True, ["mlp", "forest"]),
+        ("hand-made features", described(prepared, unseen, space_features), True, ["forest"]),
     ]
     parts = []
     for task in sorted({"class", "logg"} & set(feasible_tasks(stars))):

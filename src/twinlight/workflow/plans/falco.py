@@ -33,7 +33,12 @@ class FalcoPlan(Plan):
     @property
     def tasks(self) -> list[str]:
         """The downstream tasks that there are enough labels for."""
-        return list(self.place.facts("falco.facts")["tasks"])
+        tasks, forecasts = self.place.facts("falco.facts")["tasks"], self._forecasts
+        return [own for own in tasks if forecasts or own != "flare"]
+
+    @property
+    def _forecasts(self) -> bool:
+        return self.place.settings.falco.network.forecasts
 
     def _each(self, key: str, names: dict[str, str], product: str = "falco.predictions") -> Files:
         return {f"{key}:{row}": self.place.path(product, gpt=name) for row, name in names.items()}
@@ -41,6 +46,8 @@ class FalcoPlan(Plan):
     def _files(self, need: str) -> Files:
         settings = self.place.settings.falco
         sweeps, task = settings.sweeps, "flare" if need.startswith("flare_") else need
+        if task in ("flare", "next_value", "patches") and not self._forecasts:
+            raise Unsupported("it needs falco.network.coding to be values or steps")
         if task in _TASKS and task not in self.tasks:
             raise Unsupported(f"it needs about 25 or more {_TASKS[task]}")
         sizes: dict[str, str] = {size: variant(settings, size=size) for size in sweeps.sizes}

@@ -1,5 +1,6 @@
 """The FALCO paper's own split, and its downstream tasks. Its models are made like any other."""
 
+from pathlib import Path
 from typing import Any
 
 from twinlight.core.files import write_json
@@ -13,6 +14,8 @@ lazy from twinlight.curves.cache import Shards
 lazy from twinlight.io.writing import write_csv, write_parquet
 lazy from twinlight.models.falco.encoder import FalcoEncoder
 lazy from twinlight.models.falco.settings import PrepareSettings
+lazy from twinlight.models.head import Head
+lazy from twinlight.models.saved import checksum_of
 lazy from twinlight.papers.falco import downstream, evaluate
 lazy from twinlight.papers.falco.flares import predict_flares
 lazy from twinlight.papers.falco.next_value import next_value_losses
@@ -160,7 +163,7 @@ def fit_heads(job: Job) -> None:
 
 
 @stage(
-    makes="falco.flare_predictions falco.flare_counts falco.flare",
+    makes="falco.flare_predictions falco.flare_counts falco.flare_head",
     inputs=f"{_SAVED} falco.stars falco.flares",
     settings="falco.heads",
     mem_mb=64000,
@@ -178,7 +181,19 @@ def find_flares(job: Job) -> None:
     predictions, counts, head = predict_flares(*given, _heads(job), job.machine)
     write_parquet(predictions, job.output["flare_predictions"])
     write_json(counts, job.output["flare_counts"])
-    head.save(job.output["flare"], own.checksum)
+    head.save(job.output["flare_head"], own.checksum)
+
+
+@stage(
+    makes="falco.flare", inputs="falco.flare_head falco.weights", settings="falco.flare_threshold"
+)
+def set_flare_threshold(job: Job) -> None:
+    """The flare head with its threshold, apart so that a change of that fits nothing again."""
+    checksum = checksum_of(Path(job.input["weights"]).read_bytes())
+    head = Head.open(Path(job.input["flare_head"]), checksum)
+    assert head
+    head.facts["threshold"] = job.settings["falco.flare_threshold"]
+    head.save(job.output["flare"], checksum)
 
 
 def _beside_raw(at: Place) -> dict[str, str]:
@@ -197,7 +212,7 @@ def _with_raw(job: Job) -> tuple[Any, Any, Any, int]:
     **_FITTING | {"mem_mb": 48000, "minutes": 1440},
 )
 def fit_rivals(job: Job) -> None:
-    """The same tasks on raw windows (Sect. 5.1) and on power spectra."""
+    """The same tasks on raw windows (Sect. 5.1) on power spectra and on hand-made features."""
     found = evaluate.predict_rivals(*_with_raw(job), _heads(job), job.threads)
     write_parquet(found, job.output["rivals"])
 
