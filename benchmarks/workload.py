@@ -10,12 +10,12 @@ from timing import process
 from twinlight.core.files import AnyPath, replacing, write_json
 from twinlight.core.parallel import usable_cores
 from twinlight.core.project import PROJECT
+from twinlight.core.settings import read_settings
 from twinlight.curves.cache import Shards
-from twinlight.workflow.config import read_config_files
 
 WORK, THREADS = Path("results/paper_size").absolute(), usable_cores()
 PAPER_SIZE = PROJECT / "config/paper_size.yaml"
-_SURVEY = read_config_files([PAPER_SIZE])["datasets"][WORK.name]["simulate"]
+_SURVEY = read_settings([PAPER_SIZE])["datasets"][WORK.name]["simulate"]
 PAPER_SOURCES = _SURVEY["sources"]
 
 

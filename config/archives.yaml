@@ -22,8 +22,15 @@ archives:
     catalogue: simbad
     type_column: main_type # unverified
     radius_arcsec: 2 # our choice; the paper gives none
+  names:
+    url: https://simbad.cds.unistra.fr/simbad/sim-tap
   vizier:
     url: https://vizier.cds.unistra.fr/viz-bin/votable
+    # Unverified. Each table must also have RAJ2000, DEJ2000, pmRA and pmDE.
+    numbers: { KIC: [V/133/kic, KIC], EPIC: [IV/34/epic, ID], TIC: [IV/39/tic82, TIC] }
+  portal: # MAST's search, and its K2 and TESS files
+    url: https://mast.stsci.edu
+    connections: 4 # unverified
   mast:
     url: https://stpubdata.s3.amazonaws.com/kepler/public/lightcurves
     connections: 8 # unverified; use 4 with https://archive.stsci.edu/pub/kepler/lightcurves

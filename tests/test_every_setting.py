@@ -58,7 +58,7 @@ READERS = {
         "falco.heads.flare_pooling": "find_flares",
         "falco.heads.amplitude": "fit_heads find_flares list_logg",
         "falco.heads.*": HEADS,
-        "falco.flare_threshold": "draw_figure",
+        "falco.flare_threshold": "draw_figure set_flare_threshold",
     },
     "own": {
         **dict.fromkeys(["columns.*", "keep_flagged"], "read_curves"),
@@ -69,6 +69,7 @@ READERS = {
         "recipe": f"read_curves preprocess_curves split_sources {TRAIN} embed_curves",
         "start": f"preprocess_curves {TRAIN} embed_curves",
         **dict.fromkeys(["sky.*", "surveys", "bundle.*"], ""),  # see test_sky_making.py
+        "kepler_heads.*": "",  # see test_kepler_making.py
         **dict.fromkeys(["best.whitening", "network.embedding_size"], FINISH),
         **dict.fromkeys(["train.plateau_*", "train.stop_epochs", "train.sampler"], ""),
         **dict.fromkeys(["best.*", "train.*", "periodogram.min_period_days"], TRAIN),
@@ -83,7 +84,8 @@ READERS = {
         **dict.fromkeys(["archives.alerce.url", "archives.supernovae.url"], "plan_downloads"),
         **dict.fromkeys(["archives.irsa.url", "archives.mast.url"], "download_curves"),
         "archives.mast.data_release": "download_curves",
-        "archives.simbad.connections": "",
+        **dict.fromkeys(["archives.simbad.connections", "archives.simbad.vsx_catalogue"], ""),
+        **dict.fromkeys(["archives.names.url", "archives.portal.url"], ""),  # see test_fetch.py
         "archives.simbad.*": "match_simbad",
         **dict.fromkeys(["archives.vizier.url", "archives.label_tables.*"], "fetch_label_table"),
     },
@@ -91,7 +93,7 @@ READERS = {
 # These choose which jobs there are, and change no key of a job that stays.
 CHOOSERS = (
     *("dataset", "with_falco", "embedding_jobs", "pathvars", "datasets.NAME.defaults"),
-    *("datasets.NAME.simbad", "datasets.NAME.*_sample", "falco.sweeps.*"),
+    *("datasets.NAME.simbad", "datasets.NAME.fetch.*", "datasets.NAME.*_sample", "falco.sweeps.*"),
     *("sweeps.embedding_sizes", "sweeps.frequencies", "falco.network.size", "falco.network.patch"),
 )
 # These change no result, and so no stage may read them.
@@ -99,12 +101,13 @@ MACHINE = (
     *("device", "ranks", "cache_dir", "periodogram_cache_gb", "archives.patience.*"),
     *("archives.*.connections", "archives.alerce.page_size", "archives.irsa.ids_per_request"),
     *("archives.irsa.route", "archives.irsa.most_cones", "archives.irsa.tap_*"),
+    "archives.vizier.numbers",
 )
 TRIALS = (
     *(True, False, "x", "http://127.0.0.1:1/x", 2, 0.5, ["x"], {"x": "#000000"}, {"kic": ["x"]}),
     *("cpu", "none", "per_sample", "torch", "curve", "fused", "uniform", "paper", "best"),
     *("values", "steps", "float32", "mean_max", "mean", "merged", "cones", "nearest", "large"),
-    *(["r"], ["EA"], ["fold"], ["large"], [4, 5], 4, "sky"),
+    *(["r"], ["EA"], ["fold"], ["large"], [4, 5], 4, "sky", "median", {"KIC": ["x", "y"]}),
 )
 NAMES = setting_names(Config)
 LEAVES = [name for name in NAMES if not any(other.startswith(f"{name}.") for other in NAMES)]

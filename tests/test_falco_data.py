@@ -55,11 +55,11 @@ def test_gaps_are_interpolated_and_marked_whether_rows_are_nan_or_absent():
 
 
 def test_a_useless_quarter_gets_a_reason_and_not_nan():
-    short_cadence = quarter(1, 5, noise()).assign(time=np.arange(1000) / 1440)
-    useless = quarter(1, 3, np.full(1000, 7.0)), quarter(1, 4, np.full(1000, np.nan)), short_cadence
+    too_slow = quarter(1, 5, noise()).assign(time=np.arange(1000) / 24)
+    useless = quarter(1, 3, np.full(1000, 7.0)), quarter(1, 4, np.full(1000, np.nan)), too_slow
     curves, report = prepared(quarter(1, 2, noise()), *useless, quarter(2, 2, noise(600)))
     assert list(report["reason"]) == [
-        *("", "constant flux", "no measured flux", "a cadence of 1 minutes, not 29"),
+        *("", "constant flux", "no measured flux", "a cadence of 60 minutes, not 29"),
         "the star has too few points",
     ]
     assert len(curves) == 1 and np.isfinite(curves.value).all()

@@ -158,7 +158,9 @@ def test_simbads_client_refuses_a_match_with_another_catalogue(replay):
 
 
 def test_a_cross_match_keeps_the_nearest(replies):
-    matches = parse_matches((replies / "xmatch/query_res_2mass.csv").read_bytes(), "my_id", "Qfl")
+    matches = parse_matches(
+        (replies / "xmatch/query_res_2mass.csv").read_bytes(), "my_id", type="Qfl"
+    )
     assert matches[1].to_pylist() == [{"type": "EEU", "arcsec": 1.352044}]
 
 

@@ -1,10 +1,11 @@
 """Turn astronomical light curves into embeddings."""
 
 lazy from twinlight.api.classifying import classify
+lazy from twinlight.api.fetching import fetch
 lazy from twinlight.api.fitting import fit
 lazy from twinlight.api.flaring import flares
 lazy from twinlight.api.loading import load
-lazy from twinlight.api.queries import audit, embed, find, outliers, similar
+lazy from twinlight.api.queries import audit, embed, find, outliers, similar, suggest
 lazy from twinlight.api.sheets import plot
 lazy from twinlight.core.errors import TwinlightError
 lazy from twinlight.io.inspection import inspect
@@ -19,6 +20,7 @@ __all__ = [
     "binned_periodogram",
     "classify",
     "embed",
+    "fetch",
     "find",
     "fit",
     "flares",
@@ -28,4 +30,5 @@ __all__ = [
     "plot",
     "read",
     "similar",
+    "suggest",
 ]

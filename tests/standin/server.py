@@ -42,7 +42,7 @@ class Logged(NamedTuple):
 
 def archives_at(base, kepler=None):
     """The config that sends every request to `base`, and expects the stand-in's table sizes."""
-    names = "alerce", "irsa", "simbad", "vizier", "mast"
+    names = "alerce", "irsa", "simbad", "vizier", "mast", "names", "portal"
     sizes = (kepler or FiveStars()).rows()
     return (
         {f"archives.{name}.url": f"{base}/{name}" for name in names}

@@ -6,11 +6,13 @@ import re
 import zipfile
 from itertools import count
 from typing import NamedTuple
+from urllib.parse import parse_qs
 
 import pandas as pd
 from astropy.io.votable.tree import Resource, TableElement, VOTableFile
 from astropy.table import Table
 
+from standin.directory import MAST_COLUMNS, Directory
 from standin.sky import IRSA_HEADER
 from twinlight.archives.doctor import SIMBAD_STAR
 from twinlight.archives.settings import CatalogueSettings
@@ -39,6 +41,7 @@ class Services:
 
     def __init__(self, sky, kepler):
         self.sky, self.kepler, self.jobs, self._job_numbers = sky, kepler, {}, count()
+        self.directory = Directory(sky)
         self.listed_version = self.version_with_rows = "2.1.0"
         self.counts_time_out = self.is_idia_mirror = False
         self.vizier_limit = None
@@ -140,7 +143,7 @@ class Services:
 
     def simbad(self, request):
         form = {name: value.decode() for name, value in request.form.items()}
-        if (form.get("request"), form.get("cat2")) != ("xmatch", "simbad"):
+        if form.get("request") != "xmatch" or form["cat2"] not in ("simbad", "vizier:B/vsx/vsx"):
             return Reply(votable(error="unknown catalogue"), 400)
         upload = pd.read_csv(io.StringIO(form["cat1"]))
         types = []
@@ -149,11 +152,15 @@ class Services:
             known = self.sky.stars["simbad"][star] if star and star % 7 else None
             types.append("ClassicalCep" if f"{ra:.7f} {dec:.7f}" == SIMBAD_STAR else known)
         matched = upload.assign(main_id="V* A, b", main_type=types).dropna()
+        if form["cat2"] != "simbad":
+            matched = matched[upload.columns].assign(Name="A b", Type="RRAB/BL", Period=0.5)
         matched.insert(0, "angDist", 0.1)
         return Reply(matched[::-1].to_csv(index=False).encode())
 
     def vizier(self, request):
         query = dict(line.partition("=")[::2] for line in request.body.decode().splitlines())
+        if reply := self.directory.numbered(query):
+            return Reply(votable(reply[0]))
         source, most = query["-source"], self.vizier_limit or query.get("-out.max", "50")
         document, is_cut = VOTableFile(), False
         document.resources.append(resource := Resource())
@@ -167,6 +174,20 @@ class Services:
         document.to_xml(file := io.BytesIO())
         ends = (_OVERFLOW + _INTERRUPTED * self.is_idia_mirror) * is_cut
         return Reply(file.getvalue().replace(b"</RESOURCE>", ends + b"</RESOURCE>"))
+
+    def names(self, request):
+        if "TAP_UPLOAD.names" not in request.form["QUERY"].decode():
+            return Reply(votable(error="Unknown table"), 400)
+        upload = Table.read(io.BytesIO(request.form["names"]), format="votable")
+        return Reply(votable(self.directory.named(upload)))
+
+    def portal(self, request):
+        if request.path.endswith("/Download/file"):
+            return Reply(self.directory.file(request.query["uri"][0]))
+        if request.path.endswith("/columnsconfig"):
+            return Reply(json.dumps(MAST_COLUMNS).encode())
+        asked = json.loads(parse_qs(request.body.decode())["request"][0])
+        return Reply(json.dumps(self.directory.searched(asked)).encode())
 
     def tasoc(self, request):
         Table(self.kepler.classes).write(text := io.StringIO(), format="ascii.ecsv")

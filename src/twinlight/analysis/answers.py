@@ -37,6 +37,10 @@ def probability_column(name: str) -> str:
     return "p_" + re.sub(r"[\s/]", "_", name)
 
 
+def vsx_type(name: str) -> str:
+    return _VSX_TYPES.get(plain(name), "VAR")
+
+
 def _lacks_a_period(head: Head, table: pd.DataFrame, nearest: np.ndarray) -> np.ndarray:
     """The aperiodic sources whose nearest class is one of periodic stars."""
     unknown = np.full(len(head.facts["classes"]), np.inf)
@@ -91,7 +95,7 @@ def answers(head: Head, table: pd.DataFrame) -> pd.DataFrame:
         found.loc[is_constant, ["class", "nearest_class"]] = CONSTANT
         found.loc[is_constant, "probability"] = odds[CONSTANT].round(4)
         found.loc[is_constant, "novelty"] = np.nan
-    found["vsx_type"] = found["class"].map(lambda name: _VSX_TYPES.get(plain(name), "VAR"))
+    found["vsx_type"] = found["class"].map({own: vsx_type(own) for own in found["class"].unique()})
     is_doubtful = np.zeros(len(table), bool)
     if "families" in head.facts:
         found["family"] = np.where(is_constant, CONSTANT, np.array(head.facts["families"])[nearest])

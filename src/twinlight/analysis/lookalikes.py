@@ -14,7 +14,8 @@ from twinlight.io.embeddings import BRIEF, vectors_of
 class Lookalikes:
     """An embedding table, ready to be searched many times."""
 
-    def __init__(self, table: pd.DataFrame) -> None:
+    def __init__(self, table: pd.DataFrame, left_out: dict[str, str] | None = None) -> None:
+        self.left_out: dict[str, str] = left_out or table.attrs.get("dropped", {})
         self.table, self.vectors = table, vectors_of(table)
         self.ids, self.neighbours = pd.Index(table["source_id"]), Neighbours(self.vectors)
         self._shown = table.filter(["source_id", *BRIEF])
@@ -23,7 +24,7 @@ class Lookalikes:
         if source_id not in self.ids:
             guesses = get_close_matches(source_id[:200], self.ids[:5000].to_list(), 3)
             hint = f" Did you mean {', '.join(guesses)}?" if guesses else ""
-            why = self.table.attrs.get("dropped", {}).get(source_id)
+            why = self.left_out.get(source_id)
             raise TwinlightError(
                 f"{source_id} was left out: {why}."
                 if why

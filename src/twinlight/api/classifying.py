@@ -1,6 +1,7 @@
 """`classify`: a catalogue with one row a source."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,7 @@ from twinlight.analysis.answers import answers
 from twinlight.analysis.classifier import own_classifier
 from twinlight.analysis.novelty import background_size
 from twinlight.analysis.trust import cross_validated_scores
+from twinlight.analysis.vetting import with_verdicts
 from twinlight.api.embedding import with_estimates
 from twinlight.api.source import Source
 from twinlight.core.errors import TwinlightError
@@ -22,9 +24,12 @@ from twinlight.io.formats import describe
 from twinlight.io.labels import labels_for, read_labels
 from twinlight.io.meanings import MEANINGS
 from twinlight.io.rows import Columns
+from twinlight.io.verdicts import read_verdicts
 from twinlight.models.encoder import Encoder
 from twinlight.models.head import Head
 from twinlight.models.machine import Machine
+lazy from twinlight.archives.connect import load_archives
+lazy from twinlight.archives.simbad import known_at
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +47,9 @@ def _fitted(source: Source, table: pd.DataFrame, labels: Any, options: dict[str,
     return own_classifier(source.model, table, known, clean, Machine(options.get("threads")))
 
 
-def _with_catalog(table: pd.DataFrame, catalog: pd.DataFrame, file: str) -> pd.DataFrame:
-    own = rows_for(table["source_id"], catalog, file)
+def with_own_columns(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """A catalogue with the user's columns for the same rows."""
+    own = own.copy()
     if {"ra", "dec"} <= set(own):
         has_place = own[["ra", "dec"]].notna().all(axis=1)
         table = table.assign(
@@ -74,13 +80,14 @@ def _embedded(
     return [(source.model, table)], None, table.attrs.get("dropped", {})
 
 
-def _rows(head: Head, table: pd.DataFrame) -> pd.DataFrame:
-    found = answers(head, table)
+def catalogue_rows(head: Head | None, table: pd.DataFrame) -> pd.DataFrame:
+    """Of a table of embeddings."""
+    found = answers(head, table) if head else pd.DataFrame(index=table.index)
     rest = table.drop(columns=["embedding", *found], errors="ignore")
     return found.join(rest).assign(model=model_name(table), twinlight_version=version("twinlight"))
 
 
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+def in_order(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(**{name: float("nan") for name in ("ra", "dec") if name not in table})
     first = [name for name in MEANINGS if name in table]
     ranges, chances = (table.filter(regex=own).columns for own in ("^mag_m", "^p_"))
@@ -93,6 +100,9 @@ def classify(
     labels: Any = None,
     *,
     catalog: Any = None,
+    verdicts: AnyPath | None = None,
+    crossmatch: bool = False,
+    config_files: Sequence[AnyPath] = (),
     save: AnyPath | None = None,
     flare_threshold: float | None = None,
     columns: Columns = None,
@@ -110,6 +120,11 @@ def classify(
         fitted to them, and used instead of the model's own.
     catalog
         A file or table with `source_id`. Its positions and other columns are joined.
+    verdicts
+        The file of `twinlight serve`. Its classes and periods replace the model's.
+    crossmatch
+        Ask SIMBAD and VSX, online, what is known at each position. `config_files` may hold
+        `archives` and `cache_dir` for that.
     save
         A new folder, in which to keep the model with the classifier fitted to `labels`.
     flare_threshold
@@ -124,6 +139,8 @@ def classify(
     """
     source = Source(curves, model, columns, options.pop("keep_flagged", False))
     listed = None if catalog is None else read_catalog(catalog)  # before the long wait
+    said = None if verdicts is None else read_verdicts(verdicts)
+    archives = load_archives(config_files) if crossmatch else None
     if labels is not None:
         read_labels(labels)
     elif not source.chooses_model and "classifier" not in source.model.heads:
@@ -144,14 +161,18 @@ def classify(
         scores = cross_validated_scores(head).to_dict("records")
         if save:
             replace(source.model, heads={**source.model.heads, "classifier": head}).save(save)
-    whole = _in_order(
+    whole = in_order(
         pd.concat(
-            [_rows(head, own) for head, (_, own) in zip(heads, parts, strict=True)],
+            [catalogue_rows(head, own) for head, (_, own) in zip(heads, parts, strict=True)],
             ignore_index=True,
         )
     )
+    if said is not None:
+        whole = with_verdicts(whole, said)
     if listed is not None:
-        whole = _with_catalog(whole, listed, describe(catalog))
+        whole = with_own_columns(whole, rows_for(whole["source_id"], listed, describe(catalog)))
+    if archives:
+        whole = whole.assign(**known_at(whole, archives.service("simbad")))
     whole.attrs = (dict(table.attrs) if len(parts) == 1 else {}) | {"dropped": dropped}
     if scores:
         whole.attrs["scores"] = scores

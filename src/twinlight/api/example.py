@@ -4,7 +4,9 @@ import logging
 from pathlib import Path
 
 from twinlight.core.errors import TwinlightError
-from twinlight.io.writing import write_csv
+from twinlight.core.files import replacing
+from twinlight.io.listing import SIMULATED
+from twinlight.io.writing import csv_text, write_csv
 from twinlight.simulate.settings import SimulateSettings
 from twinlight.simulate.survey import simulate
 
@@ -19,9 +21,8 @@ def write_example(folder: Path) -> None:
     ((curves, labels),) = simulate(SimulateSettings(sources=420, bands=("g", "r")))
     for source_id, rows in curves.to_frame().groupby("source_id"):
         rows = rows.rename(columns={"time": "hmjd"})[["hmjd", "band", "mag", "mag_err"]]
-        write_csv(
-            rows.round({"hmjd": 5, "mag": 3, "mag_err": 3}), folder / "curves" / f"{source_id}.csv"
-        )
+        with replacing(folder / "curves" / f"{source_id}.csv") as file:
+            file.write_text(SIMULATED + csv_text(rows.round({"hmjd": 5, "mag": 3, "mag_err": 3})))
     few = labels.groupby("class").head(_LABELS_A_CLASS)
     write_csv(few[["source_id", "class"]], folder / "labels.csv")
     log.info(

@@ -17,7 +17,9 @@ from twinlight.api.source import Source
 from twinlight.core.parallel import usable_cores
 from twinlight.core.settings import checked, merged
 from twinlight.curves.cache import Shards, read_source_ids
+from twinlight.io.formats import is_path
 from twinlight.io.labels import labels_for
+from twinlight.io.listing import is_example
 from twinlight.io.rows import Columns
 from twinlight.models.encoder import Encoder
 from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings, with_start
@@ -89,7 +91,10 @@ def fit(
         model = family.train(
             Sample(clean, seen), own, machine, load(chosen.start) if chosen.start else None
         )
-        dataset = {"name": name, "simulated": False} | model.dataset
+        dataset = {
+            "name": name,
+            "simulated": is_path(curves) and is_example(curves),
+        } | model.dataset
         model = replace(model, cleaning=cleaning, dataset=dataset)
         model = model.finish(own, Sample(clean, table), machine)
         if split_facts(table, usable)["classes"] < 2:

@@ -1,4 +1,4 @@
-"""`embed`, `similar`, `find`, `outliers` and `audit`."""
+"""`embed`, `similar`, `find`, `outliers`, `audit` and `suggest`."""
 
 from typing import Any
 
@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from twinlight.analysis.answers import answers
+from twinlight.analysis.classifier import chances, fit_classifier
 from twinlight.analysis.kin import likeness
 from twinlight.analysis.lookalikes import Lookalikes
 from twinlight.analysis.oddities import oddities
 from twinlight.analysis.outliers import disagreements
+from twinlight.analysis.vetting import most_instructive
 from twinlight.api.source import Source
 from twinlight.core.errors import TwinlightError
 from twinlight.io.embeddings import BRIEF, vectors_of
@@ -239,3 +241,33 @@ def audit(curves: Any, labels: Any, model: Any = None, **options: Any) -> pd.Dat
     table = embed(curves, model, **options)
     classes = labels_for(table["source_id"], labels)["class"].to_numpy(object)
     return beside_ids(table, disagreements(vectors_of(table), classes))
+
+
+def suggest(
+    curves: Any, labels: Any = None, model: Any = None, count: int = 20, **options: Any
+) -> pd.DataFrame:
+    """List the unlabelled sources whose labels would teach a classifier most.
+
+    Parameters
+    ----------
+    curves, model, **options
+        As for `embed`.
+    labels
+        A file or table of `source_id` and `class`, such as the verdicts of `twinlight serve`.
+        With fewer than two classes, the sources are only spread out.
+
+    Returns
+    -------
+    DataFrame
+        `source_id, rank`, the most instructive first.
+    """
+    if labels is not None:
+        read_labels(labels)  # before the long wait
+    table = embed(curves, model, **options)
+    classes, vectors = labels_for(table["source_id"], labels)["class"], vectors_of(table)
+    is_known, odds = (classes != "").to_numpy(), None
+    if classes[is_known].nunique() > 1:
+        head = fit_classifier(vectors[is_known], classes[is_known].to_numpy(object))
+        odds = chances(head, vectors).to_numpy()
+    rows = table.index[most_instructive(vectors, odds, is_known, count)]
+    return beside_ids(table, pd.DataFrame({"rank": np.arange(len(rows)) + 1}, rows))

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from twinlight.api.explorer import Answer, Explorer
+from twinlight.api.explore.bench import Bench
+from twinlight.api.explore.queues import Queue
+from twinlight.api.explore.star import Answer
+from twinlight.archives.watch import Watch
 from twinlight.core.errors import TwinlightError
+from twinlight.io.exports import format_of
 from twinlight.io.inspection import inspect
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 
 
-def create_server(explorer: Explorer) -> MCPServer:
+def create_server(bench: Bench) -> MCPServer:
+    explorer = bench.explorer
     server = MCPServer(
         "twinlight",
         instructions="Embeddings of astronomical light curves. Periods are in days. Where an "
@@ -28,7 +34,7 @@ def create_server(explorer: Explorer) -> MCPServer:
             def call(**arguments: Any) -> Answer:
                 try:
                     return function(**arguments)
-                except TwinlightError as error:
+                except (TwinlightError, OSError) as error:
                     raise ToolError(str(error)) from error
 
             server.add_tool(call, description=str(described_by.__doc__).splitlines()[0])
@@ -64,11 +70,44 @@ def create_server(explorer: Explorer) -> MCPServer:
         return inspect(path)
 
     @tool(explorer.analyse)
-    def analyse_file(path: str) -> Answer:
-        return explorer.analyse(path, plots=False)
+    def analyse_file(path: str, columns: dict[str, str] | None = None) -> Answer:
+        return explorer.analyse(path, False, columns)
 
-    @tool(explorer.kic)
+    @tool(explorer.fetched)
     def analyse_kic(number: str) -> Answer:
-        return explorer.kic(number, plots=False)
+        return explorer.uploaded(explorer.fetched(number, Watch()), plots=False)
+
+    @tool(bench.queue)
+    def queue(wanted: Queue, count: Count = 50) -> Answer:
+        return bench.queue(wanted, count)
+
+    @tool(bench.listed)
+    def verdicts() -> Answer:
+        return bench.listed()
+
+    @tool(bench.judge)
+    def give_verdict(
+        source_id: str,
+        verdict: Literal["accepted", "relabelled", "rejected", ""] | None = None,
+        label: str | None = None,
+        period: float | None = None,
+        note: str | None = None,
+    ) -> Answer:
+        given = {"verdict": verdict, "class": label, "period": period, "note": note}
+        return bench.judge(source_id, {k: str(own) for k, own in given.items() if own is not None})
+
+    @tool(bench.undo)
+    def undo(source_id: str | None = None) -> Answer:
+        return bench.undo(source_id)
+
+    @tool(bench.refit)
+    def refit(forget: bool = False) -> Answer:
+        return bench.refit(forget)
+
+    @tool(bench.export)
+    def export_catalogue(path: str, source_ids: list[str] | None = None) -> Answer:
+        if format_of(out := Path(path)) and out.exists():
+            raise TwinlightError(f"{path} exists. Name a new file.")
+        return bench.export(out, source_ids)
 
     return server

@@ -1,116 +1,128 @@
-"""The page and its JSON API."""
+"""The page, and the part of its JSON API that looks and vets."""
 
-import zlib
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import Body, FastAPI, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi import APIRouter, Body, FastAPI, Query, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict, Field
 
-from twinlight.api.explorer import Answer, Explorer
-from twinlight.core.errors import TwinlightError
-from twinlight.io.limits import unpacks_past
+from twinlight.api.explore.bench import Bench
+from twinlight.api.explore.explorer import Explorer
+from twinlight.api.explore.queues import Queue
+from twinlight.api.explore.star import Answer
+from twinlight.api.explore.uploads import Uploads
+from twinlight.app.guard import MOST_BYTES, guard
+from twinlight.app.uploading import upload_routes
 from twinlight.io.writing import csv_text
 
-MOST_BYTES = 200_000_000
-_TOO_LARGE = f"The limit on an upload is {MOST_BYTES // 10**6} MB. Use twinlight embed or classify."
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-}
 Count = Annotated[int, Query(ge=1, le=10_000)]
+Ids = Annotated[list[str], Body()]
 
 
-def _refusal(message: str, status: int) -> JSONResponse:
-    return JSONResponse({"error": message}, status)
+class Judgement(BaseModel):
+    """A field that is left out stays as it is, and an empty one is cleared."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    source_id: str
+    verdict: Literal["accepted", "relabelled", "rejected", ""] | None = None
+    label: str | None = Field(None, alias="class")
+    period: str | None = None
+    note: str | None = None
+    seen: dict[str, str] | None = Field(None, description="The verdict as last seen; {} for none")
 
 
-def _unpacks_too_far(path: Path) -> bool:
-    # Anything that is not whole gzip is the reader's to judge.
-    with suppress(OSError, EOFError, zlib.error):
-        return unpacks_past(path, MOST_BYTES)
-    return False
+def _looking(explorer: Explorer) -> APIRouter:
+    api = APIRouter()
 
-
-def create_app(explorer: Explorer) -> FastAPI:
-    # The interactive documentation would load its scripts from the internet.
-    app = FastAPI(title="twinlight", version=version("twinlight"), docs_url=None, redoc_url=None)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
-
-    @app.middleware("http")
-    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        own = f"http://{request.headers.get('host')}"
-        if request.headers.get("origin", own) != own:  # another site, open in the same browser
-            return _refusal("Only twinlight's own page may call this server.", 403)
-        if int(request.headers.get("content-length", 0)) > MOST_BYTES:
-            return _refusal(_TOO_LARGE, 413)
-        response = await answer(request)
-        response.headers.update(_HEADERS)
-        return response
-
-    @app.exception_handler(TwinlightError)
-    def refuse(_: Request, error: TwinlightError) -> Response:
-        return _refusal(str(error), 400)
-
-    @app.get("/api/summary")
+    @api.get("/summary")
     def summary() -> Answer:
         return explorer.summary() | {"upload_bytes": MOST_BYTES}
 
-    @app.get("/api/map")
+    @api.get("/map")
     def whole_map() -> Response:
         return JSONResponse(explorer.map())  # FastAPI's own encoder would visit every number
 
-    @app.get("/api/search")
+    @api.get("/search")
     def search(text: str, count: Count = 20) -> Answer:
         return explorer.search(text, count)
 
-    @app.get("/api/source")
+    @api.get("/left_out")
+    def left_out(text: str = "") -> Answer:
+        return {"left_out": explorer.left_out(text)}
+
+    @api.get("/source")
     def source(source_id: str, plots: bool = True) -> Response:
         return JSONResponse(explorer.source(source_id, plots))
 
-    @app.get("/api/similar")
+    @api.get("/similar")
     def similar(source_id: str, count: Count = 10) -> Answer:
         return explorer.similar(source_id, count)
 
-    @app.get("/api/outliers")
+    @api.get("/outliers")
     def outliers(count: Count = 20) -> Answer:
         return explorer.outliers(count)
 
-    @app.get("/api/audit")
+    @api.get("/audit")
     def audit(count: Count = 20) -> Answer:
         return explorer.audit(count)
 
-    @app.post("/api/export")
-    def export(source_ids: Annotated[list[str], Body()]) -> Response:
-        return Response(csv_text(explorer.export(source_ids)), media_type="text/csv")
+    @api.post("/rows")
+    def rows(ids: Annotated[list[str], Body(max_length=1000)], folds: bool = False) -> Response:
+        return JSONResponse(explorer.rows(ids, folds))
 
-    @app.post("/api/kic")  # not GET, as it may download
-    def kic(number: str, plots: bool = True) -> Response:
-        return JSONResponse(explorer.kic(number, plots))
+    return api
 
-    @app.post("/api/upload")
-    async def upload(request: Request, name: str = "upload", plots: bool = True) -> Response:
-        """The body is the file itself."""
+
+def _vetting(bench: Bench) -> APIRouter:
+    api = APIRouter()
+
+    @api.post("/queue")
+    def queue(wanted: Queue) -> Response:
+        return JSONResponse(bench.queue(wanted))
+
+    @api.get("/verdicts")
+    def verdicts() -> Response:
+        return JSONResponse(bench.listed())
+
+    @api.post("/verdict")
+    def verdict(given: Judgement) -> Answer:
+        fields = given.model_dump(by_alias=True, exclude_none=True, exclude={"source_id", "seen"})
+        return bench.judge(given.source_id, fields, given.seen)
+
+    @api.post("/undo")
+    def undo(source_id: str | None = None, time: str | None = None) -> Answer:
+        return bench.undo(source_id, time)
+
+    @api.post("/refit")
+    def refit(forget: bool = False) -> Answer:
+        return bench.refit(forget)
+
+    @api.post("/export")
+    def export(source_ids: Ids) -> Response:
+        return Response(csv_text(bench.selection(source_ids)), media_type="text/csv")
+
+    @api.post("/catalogue")
+    def catalogue(
+        source_ids: Annotated[list[str] | None, Body()] = None,
+        format: Literal["csv", "ecsv", "fits", "vot", "parquet"] = "csv",
+    ) -> Response:
         with TemporaryDirectory() as folder:
-            safe = "".join(filter(str.isprintable, Path(name).name))[-60:].lstrip(".")
-            with (path := Path(folder, safe or "upload")).open("wb") as file:
-                async for piece in request.stream():
-                    if file.tell() + len(piece) > MOST_BYTES:
-                        return _refusal(_TOO_LARGE, 413)
-                    file.write(piece)
-            if await run_in_threadpool(_unpacks_too_far, path):
-                return _refusal(_TOO_LARGE, 413)
-            try:
-                return JSONResponse(await run_in_threadpool(explorer.analyse, path, plots))
-            except TwinlightError as error:
-                return _refusal(str(error).replace(f"{folder}/", ""), 400)
+            bench.export(file := Path(folder, f"catalogue.{format}"), source_ids)
+            return Response(file.read_bytes(), media_type="application/octet-stream")
 
+    return api
+
+
+def create_app(bench: Bench, scratch: Path) -> FastAPI:
+    # The interactive documentation would load its scripts from the internet.
+    app = FastAPI(title="twinlight", version=version("twinlight"), docs_url=None, redoc_url=None)
+    guard(app)
+    explorer = bench.explorer
+    for routes in (_looking(explorer), _vetting(bench), upload_routes(explorer, Uploads(scratch))):
+        app.include_router(routes, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app

@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from twinlight.archives.alerce import Alerce
 from twinlight.archives.connect import Archives
+from twinlight.archives.fetching.space import Tess
 from twinlight.archives.irsa import Irsa
 from twinlight.archives.label_tables import ask_vizier, pick_columns
 from twinlight.archives.mast import Mast
+from twinlight.archives.names import resolve_names
 from twinlight.archives.settings import ArchiveSettings, LabelTable, Patience, ZtfSettings
-from twinlight.archives.simbad import Simbad
+from twinlight.archives.simbad import Simbad, known_at
 from twinlight.archives.sky import position_key
 from twinlight.archives.supernovae import parse_supernovae
+from twinlight.archives.vizier import places_of_numbers
 from twinlight.core.errors import TwinlightError
 from twinlight.core.parallel import thread_map
 
@@ -20,6 +25,7 @@ from twinlight.core.parallel import thread_map
 ZTF_STAR, ZTF_OIDS = position_key(93.2053317, 15.1116995), ("1558207100004659", "1558107100002704")
 SIMBAD_STAR = position_key(337.2927709, 58.4151983)
 KEPLER_STAR = 11442793
+NUMBERED = {"KIC": str(KEPLER_STAR), "EPIC": "211117077", "TIC": "358108509"}
 
 Check = tuple[str, Callable[[], object]]
 
@@ -68,6 +74,22 @@ def checks(archives: Archives, ztf: ZtfSettings) -> dict[str, list[Check]]:
     def kepler_file() -> None:
         _expect(len(mast.quarter(KEPLER_STAR, 4)), "Kepler-90 has no Q4; check archives.mast.url.")
 
+    def known_name() -> None:
+        found = resolve_names(archives.service("names"), ["RR Lyr"])["RR Lyr"]
+        _expect(len(found) and "KIC" in found["numbers"][0].as_py(), "RR Lyr has no KIC number.")
+
+    def known_number(kind: str, number: str) -> None:
+        found = places_of_numbers(archives.service("vizier"), kind, [number])
+        _expect(len(found[number]), f"{kind} {number} has no position.")
+
+    def tess_file() -> None:
+        (rows,) = Tess(archives, False).download([f"TIC {NUMBERED['TIC']}"])
+        _expect(isinstance(rows, pd.DataFrame) and len(rows), f"It has no light curve. {rows}")
+
+    def known_variable() -> None:
+        place = pd.DataFrame([map(float, SIMBAD_STAR.split())], columns=["ra", "dec"])
+        _expect(known_at(place, simbad.service)["vsx_period"].notna().all(), "It has no period.")
+
     return {
         "ALeRCE": [
             ("the classifier's version has sources of each class", has_rows),
@@ -80,9 +102,22 @@ def checks(archives: Archives, ztf: ZtfSettings) -> dict[str, list[Check]]:
             ("one request takes several IDs", many_ids),
             ("a cone finds a known star", partial(finds_the_star, irsa.by_cone)),
         ],
-        "SIMBAD": [(f"a cross-match gives {simbad.settings.type_column}", object_type)],
-        "MAST": [(f"computed names give release {mast.settings.data_release}", kepler_file)],
-        "Label tables": list(_label_checks(archives)),
+        "SIMBAD": [
+            (f"a cross-match gives {simbad.settings.type_column}", object_type),
+            ("a cross-match with VSX gives a period", known_variable),
+            ("an uploaded name gives a position and other names", known_name),
+        ],
+        "MAST": [
+            (f"computed names give release {mast.settings.data_release}", kepler_file),
+            ("a search gives a TIC number's files", tess_file),
+        ],
+        "Label tables": [
+            *_label_checks(archives),
+            *(
+                (f"a {own[0]} number gives a position", partial(known_number, *own))
+                for own in NUMBERED.items()
+            ),
+        ],
     }
 
 

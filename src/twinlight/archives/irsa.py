@@ -17,7 +17,7 @@ lazy from pyvo.dal import DALAccessError, DALQueryError, TAPService
 
 from twinlight.archives.ledger import NO_DATA, Ledger
 from twinlight.archives.replies import parse_csv, parse_votables
-from twinlight.archives.service import BadReply, GaveUp, Refused, Service
+from twinlight.archives.service import BadReply, GaveUp, Refused, Service, Unreachable
 from twinlight.archives.settings import IrsaService
 from twinlight.archives.sky import heliocentric_delay_days
 
@@ -151,6 +151,8 @@ class Irsa:
                 self.objects.put(self.by_upload(missing))
                 self.objects.record()
             except (Refused, GaveUp) as error:
+                if isinstance(error, Unreachable) and not self.service.has_answered:
+                    raise
                 left, cause = len(self.objects.missing(whole_list)), str(error).rstrip(".")
                 if self.settings.route == "bulk" or left > self.settings.most_cones:
                     raise type(error)(f"{cause}. {self._cost_of_cones(left)}") from error

@@ -3,7 +3,6 @@
 import io
 import logging
 import zipfile
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -12,13 +11,13 @@ import pyarrow as pa
 lazy from astropy.table import Table
 
 from twinlight.archives.ledger import Ledger
-from twinlight.archives.replies import parse_votables
 from twinlight.archives.service import BadReply, Service, excerpt
 from twinlight.archives.settings import SEISMIC, LabelTable
 from twinlight.core.errors import TwinlightError
 from twinlight.io.columns import Layout
 from twinlight.io.formats import read_table
 from twinlight.io.values import coded_text, numbers
+lazy from twinlight.archives.vizier import Vizier
 
 _TEXT_COLUMNS = ("kic", "class", "provenance")
 
@@ -33,10 +32,7 @@ def ask_vizier(
     service: Service, name: str, table: LabelTable, rows: int | None = None
 ) -> pd.DataFrame:
     """All the rows, or only the first. A catalogue's name brings every one of its tables."""
-    # Left to itself VizieR sends 50 rows and some of the columns.
-    query = f"-source={table.vizier}\n-out.max={rows or 'unlimited'}\n-out.all"
-    parse = partial(parse_votables, may_be_cut=bool(rows))
-    sent = service.ask(parse, service.settings.url, "POST", data=query)
+    sent = Vizier(service, ["**"], rows).tables(str(table.vizier))
     if not sent:
         raise service.refused(
             f"has no table {table.vizier}; correct it, or give a local file, in "

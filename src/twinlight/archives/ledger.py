@@ -12,7 +12,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -74,6 +74,11 @@ class Ledger:
         status: str | None = self._column("status", key)
         return status
 
+    def failure(self, keys: Iterable[str]) -> str:
+        """Why the first of some items that is missing is so; '' if none is."""
+        missing = self.missing(keys)
+        return str(self._column("reason", missing[0]) or "it was not asked for") if missing else ""
+
     def missing(self, keys: Iterable[str]) -> list[str]:
         return [key for key in dict.fromkeys(keys) if self.status(key) in (None, "failed")]
 
@@ -113,6 +118,11 @@ class Ledger:
         self.download([key], lambda _: {key: fetch()})
         return self[key]
 
+    def attempt(self, keys: Iterable[str], fetch: Fetch, batch_size: int = 1) -> None:
+        """`download`, for a caller that looks at each item's `failure` itself."""
+        with suppress(GaveUp):
+            self.download(keys, fetch, batch_size)
+
     def download(self, keys: Iterable[str], fetch: Fetch, batch_size: int = 1) -> None:
         """Fetch the missing items in batches, halving one that fails to find the item at fault.
 
@@ -121,6 +131,7 @@ class Ledger:
         todo = self.missing(keys)
         if not todo:
             return
+        self.service.watch.total += len(todo)
         failed: dict[str, str] = {}
         in_a_row, stopping = 0, threading.Event()
 
@@ -146,6 +157,7 @@ class Ledger:
                 stopping.set()
                 raise
             bar.update(len(batch))
+            self.service.watch.advance(len(batch))
 
         label = f"{self.service.name} {self.subject}"
         batches = [todo[start : start + batch_size] for start in range(0, len(todo), batch_size)]

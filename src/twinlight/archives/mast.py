@@ -1,4 +1,7 @@
-"""Kepler long-cadence light curves from MAST, one file a star and quarter."""
+"""Kepler long-cadence light curves from MAST, one file a star and quarter.
+
+Their names are computed, since astroquery would search twice for each of 200,000 stars.
+"""
 
 import io
 import warnings
@@ -66,11 +69,15 @@ class Mast:
                 break
         return table
 
+    def by_key(self, keys: Sequence[str]) -> dict[str, pa.Table]:
+        """For a key such as `757076 Q9`."""
+        return {keys[0]: self.quarter(*map(int, keys[0].split(" Q")))}
+
     def download(self, kics: Sequence[str], quarters: Sequence[int]) -> Curves:
         """One curve a star and quarter, since each has its own flux level. Bands are Q0 to Q17."""
-        wanted = {f"{kic} Q{q}": (int(kic), q) for kic in kics for q in sorted(set(quarters))}
+        wanted = [f"{kic} Q{q}" for kic in kics for q in sorted(set(quarters))]
         try:
-            self.files.download(wanted, lambda keys: {keys[0]: self.quarter(*wanted[keys[0]])})
+            self.files.download(wanted, self.by_key)
         except GaveUp as error:
             raise GaveUp(f"{error}, or leave those stars out with kepler.skip") from error
         found = [key for key in wanted if self.files.status(key) == "ok"]

@@ -4,6 +4,7 @@ import io
 import logging
 import re
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from urllib3 import HTTPResponse, Retry
 from urllib3.exceptions import InvalidHeader
 
 from twinlight.archives.settings import Patience, ServiceSettings
+from twinlight.archives.watch import Watch
 from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
 
@@ -39,6 +41,10 @@ class Refused(TwinlightError):
     """The service is out of reach or rejects this kind of request, so the others would fail too."""
 
 
+class Unreachable(Refused):
+    """Not even a connection was made."""
+
+
 def excerpt(body: bytes) -> str:
     """The start of a reply's text, without its markup."""
     return " ".join(re.sub(r"<[^>]*>", " ", body[:4000].decode(errors="replace")).split())[:200]
@@ -58,6 +64,7 @@ class _Adapter(requests.adapters.HTTPAdapter):
             return self.service.retrying(lambda: self._once(request, options))
 
     def _once(self, request: requests.PreparedRequest, options: Any) -> requests.Response:
+        self.service.watch.check()
         try:
             response = super().send(request, **options)
             self.service.has_answered = True
@@ -82,10 +89,16 @@ class Service:
     """`name` is for messages; `key` is the service's under `archives` in the config."""
 
     def __init__(
-        self, name: str, key: str, settings: ServiceSettings, patience: Patience, cache_dir: AnyPath
+        self,
+        name: str,
+        key: str,
+        settings: ServiceSettings,
+        patience: Patience,
+        cache_dir: AnyPath,
+        watch: Watch | None = None,
     ) -> None:
         self.name, self.key, self.settings, self.patience = name, key, settings, patience
-        self.cache_dir = Path(cache_dir)
+        self.cache_dir, self.watch = Path(cache_dir), watch or Watch()
         self.has_answered = False
         self.session = requests.Session()
         self.session.headers["User-Agent"] = f"twinlight/{version('twinlight')}"
@@ -95,7 +108,7 @@ class Service:
     def trying(self, attempts: int) -> Service:
         """The same service, for a request that is worth no more than these."""
         fewer = self.patience.model_copy(update={"attempts": min(attempts, self.patience.attempts)})
-        return Service(self.name, self.key, self.settings, fewer, self.cache_dir)
+        return Service(self.name, self.key, self.settings, fewer, self.cache_dir, self.watch)
 
     def refused(self, what: str) -> Refused:
         return Refused(
@@ -147,7 +160,7 @@ class Service:
             )
         except BadReply as error:
             if not error.connected:
-                raise Refused(
+                raise Unreachable(
                     f"{self.name} cannot be reached ({error}). Check the network and run the same "
                     "command again; finished downloads are kept. The demo needs no network: "
                     "make results"
@@ -158,6 +171,22 @@ class Service:
                     "again after that; finished downloads are kept."
                 ) from error
             raise GaveUp(f"{self.name} kept failing ({error})") from error
+
+    def through[Parsed](self, call: Callable[[], Parsed]) -> Parsed:
+        """A call to astroquery on this service's `session`, tried again if its reply is bad."""
+
+        def attempt() -> Parsed:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return call()
+            except TwinlightError, BadReply:
+                raise
+            except Exception as error:  # its parsers raise every kind, and pyvo wraps ours
+                if isinstance(cause := error.__context__, TwinlightError):
+                    raise cause from None
+                raise BadReply(f"{type(error).__name__}: {str(error)[:200]}") from error
+
+        return self.retrying(attempt)
 
     def ask[Parsed](
         self,

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from twinlight.core.settings import Settings
 
+CACHE_DIR = "cache"
 SEISMIC = "AST"  # in a label table's provenance
 Url = Annotated[str, StringConstraints(pattern=r"^https?://\S+$")]
 
@@ -40,8 +41,15 @@ class IrsaService(ServiceSettings):
 
 class SimbadService(ServiceSettings):
     catalogue: str = "simbad"
+    vsx_catalogue: str = "vizier:B/vsx/vsx"
     type_column: str
     radius_arcsec: float = Field(2, gt=0, le=180)
+
+
+class VizierService(ServiceSettings):
+    """For each kind of number, its table and then its column."""
+
+    numbers: dict[Literal["KIC", "EPIC", "TIC"], tuple[str, str]] = {}  # noqa: RUF012
 
 
 class MastService(ServiceSettings):
@@ -72,8 +80,10 @@ class ArchiveSettings(Settings):
     supernovae: ServiceSettings
     irsa: IrsaService
     simbad: SimbadService
-    vizier: ServiceSettings
+    names: ServiceSettings
+    vizier: VizierService
     mast: MastService
+    portal: ServiceSettings
     label_tables: dict[Annotated[str, StringConstraints(pattern=r"^\w+$")], LabelTable]
 
 
@@ -107,3 +117,10 @@ class KeplerSettings(Settings):
     targets: str | None = None
     quarters: tuple[Annotated[int, Field(ge=0, le=17)], ...] = Field((9,), min_length=1)
     skip: tuple[str, ...] = ()
+
+
+class FetchSettings(Settings):
+    """A dataset that is a list of targets, as for `twinlight fetch`."""
+
+    targets: str
+    survey: str

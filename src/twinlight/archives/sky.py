@@ -12,6 +12,17 @@ def unit_vectors(ra_deg: ArrayLike, dec_deg: ArrayLike) -> np.ndarray:
     return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)
 
 
+def moved_by(
+    ra_deg: ArrayLike, dec_deg: ArrayLike, east_mas: ArrayLike, north_mas: ArrayLike
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions after a proper motion, whose eastward part includes cos(dec)."""
+    ra, dec, east, north = (
+        np.asarray(own, float) for own in (ra_deg, dec_deg, east_mas, north_mas)
+    )
+    ra = ra + east / 3.6e6 / np.maximum(np.cos(np.radians(dec)), 1e-6)
+    return ra % 360, (dec + north / 3.6e6).clip(-90, 90)
+
+
 def position_key(ra_deg: float, dec_deg: float) -> str:
     return f"{ra_deg:.7f} {dec_deg:.7f}"
 

@@ -11,6 +11,7 @@ from typing import Any
 from twinlight.core.errors import TwinlightError
 
 _SUMMARIES = {
+    "fetch": "Download the light curves of some names, numbers or positions.",
     "inspect": "Say what is read from some files: columns, rows, and what is dropped.",
     "embed": "Embed light curves with a trained model.",
     "classify": "Make a catalogue: whether each source varies, its class, its period and flags.",
@@ -19,13 +20,14 @@ _SUMMARIES = {
     "find": "Rank sources by how like a few examples they are.",
     "outliers": "Rank sources by how odd they are, and say why.",
     "audit": "List sources whose label disagrees with their neighbours'.",
+    "suggest": "List the sources whose labels would teach a classifier most.",
     "plot": "Draw sheets of light curves with their folds, classes and flags.",
-    "serve": "Explore light curves on a map in your browser.",
+    "serve": "Explore light curves on a map in your browser, and vet their classes.",
     "run": "Train on your light curves, embed them and, with labels, score them.",
     "example": "Write a folder of simulated light curves to try the other commands on.",
     "doctor": "Send each archive a few tiny requests, and say which assumption fails.",
 }
-_QUERIES = ("embed", "classify", "similar", "find", "outliers", "audit", "flares")
+_QUERIES = ("embed", "classify", "similar", "find", "outliers", "audit", "suggest", "flares")
 _MODULES = dict.fromkeys(_QUERIES, "cli.queries") | {"serve": "app.serve"}
 
 
@@ -77,6 +79,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["plot"], "curves", nargs="+", help=f"{curves}; or a run's folder")
     add(["serve"], "curves", nargs="*", help=f"{curves}; or a run's folder")
     add(["run"], "curves", nargs="+", help=f"{curves}; then any targets, such as table2.csv")
+    add(["fetch"], "targets", nargs="+", help="names, numbers or positions in quotes; or tables")
+    add(["fetch"], "--survey", required=True, help="ztf, kepler (with K2) or tess")
+    add(["run"], "--survey", help="take CURVES as a list of targets, and fetch them from this")
+    add(["fetch"], "--out", type=Path, metavar="DIR", help="the folder for the light curves")
+    add(["fetch"], "--dry-run", "-n", action="store_true", help="only say what it would take")
+    add(["fetch"], "--keep-flagged", action="store_true", help="skip the survey's quality cut")
+    add(["classify"], "--crossmatch", action="store_true", help="ask SIMBAD and VSX, online")
     add(["example"], "folder", type=Path, help="a new folder")
     add(["inspect"], "--json", action="store_true", help="print JSON")
     add(
@@ -90,7 +99,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         "metavar": "FILE",
         "help": "a table of source_id and class",
     }
-    add(["run", "classify", "outliers", "serve"], "--labels", **labels)
+    add(["run", "classify", "outliers", "suggest", "serve"], "--labels", **labels)
     add(["audit"], "--labels", required=True, **labels)
     examples: dict[str, Any] = {"action": "extend", "nargs": "+", "metavar": "ID_OR_FILE"}
     add(
@@ -105,9 +114,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["find"], "--unlike", default=[], help="counter-examples", **examples)
     add(["similar"], "--count", type=_positive, default=10, help="neighbours of each (default: 10)")
     add(["find", "outliers", "plot"], "--count", type=_positive, help="keep only this many")
+    add(["suggest"], "--count", type=_positive, default=20, help="how many (default: 20)")
     add(["outliers"], "--within", metavar="CLASS", help="compare within this class, or `each`")
     file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
-    add(["classify"], "--catalog", help="your own table, whose columns are joined by id", **file)
+    joined = "your own table, whose columns are joined by id"
+    add(["classify", "serve"], "--catalog", help=joined, **file)
+    add(["classify"], "--verdicts", help="those of twinlight serve, to apply", **file)
+    add(["serve"], "--verdicts", help="where to keep them (default: NAME.verdicts.csv)", **file)
     add(
         ["embed", "classify", "plot"],
         "--periods",
@@ -161,7 +174,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add(["serve"], "--port", type=int, default=8765, help="on 127.0.0.1 (default: 8765; 0: any)")
     add(["serve"], "--mcp", action="store_true", help="serve MCP tools on standard input instead")
     add(
-        ["run", "serve", "doctor"],
+        ["run", "serve", "doctor", "fetch", "classify"],
         "--configfile",
         type=Path,
         action="append",

@@ -9,10 +9,10 @@ from twinlight.api.outputs import protect, write_result
 from twinlight.io.exports import format_of
 
 _PRINTED_ROWS = 30
-_FILES = ("labels", "catalog", "periods", "table", "to", "like", "unlike")
+_FILES = ("labels", "catalog", "verdicts", "periods", "table", "to", "like", "unlike")
 _OTHERS = (
     *("count", "within", "save", "ids", "of_class", "model", "band", "keep_flagged"),
-    *("threshold", "flare_threshold"),
+    *("threshold", "flare_threshold", "crossmatch"),
 )
 _PRINTED = (
     "source_id",
@@ -40,6 +40,7 @@ def arguments(options: Namespace) -> dict[str, Any]:
             item for given in files for item in (given if isinstance(given, list) else [given])
         ]
         protect(options.out, [*options.curves, *inputs], options.model)
+    own |= {"config_files": options.configfile} if "configfile" in options else {}
     return own | {"curves": options.curves, "columns": options.column, "threads": options.cores}
 
 

@@ -16,6 +16,7 @@ def main(options: Namespace) -> int:
             columns=options.column,
             config_files=options.configfile,
             archive=options.archive,
+            survey=options.survey,
             cores=options.cores,
             reset=options.reset,
             dry_run=options.dry_run,

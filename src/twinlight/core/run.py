@@ -137,6 +137,10 @@ class Run:
         return self.published / EMBEDDINGS
 
     @property
+    def dropped(self) -> Path:
+        return self.published / "dropped.csv"
+
+    @property
     def record(self) -> Path:
         """The settings behind the short names. It marks a folder that `twinlight run` wrote."""
         return self.published / _RECORD

@@ -1,10 +1,12 @@
 """The base of every group of settings. Each group lives beside the stage that it controls."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+lazy import yaml
 
 from twinlight.core.errors import TwinlightError
 
@@ -104,3 +106,23 @@ def without(settings: Mapping[str, Any], groups: Collection[str]) -> dict[str, A
         for key, value in settings.items()
         if not any(f"{key}.".startswith(f"{group}.") for group in groups)
     }
+
+
+def _overlaid(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    nested = {
+        key: _overlaid(base[key], own)
+        for key, own in over.items()
+        if isinstance(own, Mapping) and isinstance(base.get(key), Mapping)
+    }
+    return {**base, **over, **nested}
+
+
+def read_settings(files: Iterable[Path]) -> dict[str, Any]:
+    """Merged as Snakemake merges them, and not yet checked."""
+    raw: dict[str, Any] = {}
+    for path in files:
+        try:
+            raw = _overlaid(raw, yaml.safe_load(path.read_bytes()) or {})
+        except (yaml.YAMLError, AttributeError) as error:
+            raise TwinlightError(f"{path} is not a YAML file of settings: {error}") from error
+    return raw

@@ -1,4 +1,4 @@
-"""Points that wait in a temporary file, so that training need not hold a survey in memory."""
+"""Points that wait in a temporary file, so that a survey need not be held in memory."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ class Shelf:
             self._file.flush()
         except OSError as error:
             raise TwinlightError(
-                f"Training keeps {rows.itemsize} bytes a point in {gettempdir()}: {error.strerror}."
+                f"This keeps {rows.itemsize} bytes a point in {gettempdir()}: {error.strerror}."
                 " Set TMPDIR to a folder with more room."
             ) from error
         self._row = rows.dtype

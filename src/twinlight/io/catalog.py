@@ -7,6 +7,7 @@ import pandas as pd
 lazy from astropy.coordinates import Angle
 
 from twinlight.core.errors import TwinlightError
+from twinlight.io.chunk import ROW_NUMBER
 from twinlight.io.columns import ID_NAMES, Layout
 from twinlight.io.formats import Readable, describe, read_chunks
 from twinlight.io.labels import LABEL_NAMES, as_spelt_in
@@ -45,6 +46,11 @@ def _degrees(column: pd.Series, role: str, file: str) -> np.ndarray:
             f"{file}: column {column.name} has a bad angle ({error}). Mend it."
         ) from error
     return degrees
+
+
+def column_names(source: Readable) -> list[str]:
+    chunk = next(read_chunks(source, _EveryColumn({}, (), "")))
+    return [str(name) for name in chunk.table if name not in ("", ROW_NUMBER)]
 
 
 def read_catalog(source: Readable) -> pd.DataFrame:

@@ -51,12 +51,16 @@ def _without_decimals(text: pd.Series | pd.Index) -> pd.Series | pd.Index:
     return text.str.replace(_WHOLE_NUMBER, r"\1", regex=True)
 
 
+def is_no_label(name: str) -> bool:
+    return bool(re.fullmatch(_NO_LABEL, name.casefold()))
+
+
 def text_column(column: pd.Series, file: object) -> pd.Series:
     """Names with one spelling each: the commonest, where they differ only in letter case."""
     codes, names = coded_text(column, file, str(column.name))
     text = _without_decimals(pd.Series(names[codes], index=column.index, dtype="str"))
     usual = {
-        name.casefold(): "" if re.fullmatch(_NO_LABEL, name.casefold()) else name
+        name.casefold(): "" if is_no_label(name) else name
         for name in text.value_counts().index[::-1]
     }
     return text.str.casefold().map(usual).astype("str")

@@ -9,7 +9,10 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.files import AnyPath
 from twinlight.core.run import Run
 
-_NEVER_CURVES = re.compile(r"\.(md|rst|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log)$")
+SIMULATED = "# SIMULATED by twinlight example\n"
+_NEVER_CURVES = re.compile(
+    r"\.(md|rst|ya?ml|toml|png|jpe?g|pdf|svg|html|py|ipynb|sh|log|verdicts\.csv)$"
+)
 _TIME_KEY = re.compile(rb'(?i)(jd|mjdtai|"time)"\s*:\s*[\[{\d]')
 
 
@@ -35,6 +38,14 @@ def _within(folder: Path) -> list[Path]:
             if not name.startswith((".", "_")) and _could_be_curves(Path(parent, name))
         ]
     return found
+
+
+def is_example(place: AnyPath) -> bool:
+    """Whether it is a folder that `twinlight example` wrote."""
+    if not (first := next(Path(place).expanduser().glob("sim0*.csv"), None)):
+        return False
+    with first.open(errors="replace") as file:
+        return file.read(len(SIMULATED)) == SIMULATED
 
 
 def list_files(place: AnyPath) -> list[Path]:

@@ -13,6 +13,9 @@ class Meaning(NamedTuple):
 MEANINGS = {
     "source_id": Meaning("The source, as the light curves name it", ucd="meta.id;meta.main"),
     "class": Meaning("The class; or constant, or unknown", ucd="src.class"),
+    "verdict": Meaning("With --verdicts: accepted, relabelled or rejected", ucd="meta.code"),
+    "note": Meaning("That was written beside the verdict", ucd="meta.note"),
+    "model_class": Meaning("The class before any verdict"),
     "probability": Meaning(
         "Of nearest_class, if the source is of a known class", ucd="stat.probability"
     ),
@@ -51,6 +54,12 @@ MEANINGS = {
     "flags": Meaning("Warnings and remarks, between spaces", ucd="meta.code"),
     "model": Meaning("The model's training data, and the start of its checksum"),
     "twinlight_version": Meaning("That made this row", ucd="meta.version"),
+    "crossmatch": Meaning("With --crossmatch: known, new, no position or failed", ucd="meta.code"),
+    "simbad_name": Meaning("SIMBAD's main name for the source", ucd="meta.id.assoc"),
+    "simbad_type": Meaning("SIMBAD's main type", ucd="src.class"),
+    "vsx_name": Meaning("VSX's name for the source", ucd="meta.id.assoc"),
+    "vsx_listed_type": Meaning("The type that VSX lists", ucd="src.class"),
+    "vsx_period": Meaning("The period that VSX lists", "d", "time.period"),
     "query": Meaning("The source whose neighbour this is"),
     "rank": Meaning("From 1, the nearest"),
     "distance": Meaning("Between the embeddings"),

@@ -41,11 +41,11 @@ class Survey:
 
 
 _TRUE = ("true", "t", "1")
-_KEPLER_BITS, _TESS_BITS = 1_130_799, 17_087
+KEPLER_BITS, _TESS_BITS, ZTF_BITS = 1_130_799, 17_087, 32_768
 _BIT_MASKS = "lightkurve's default bit masks, after the Kepler Archive Manual and the TESS SDPDD"
 _SPACE_FLUX = {"flux": "flux pdcsap_flux sap_flux", "flags": "quality sap_quality"}
 _ZTF_FLAGS = "ZTF Science Data System Explanatory Supplement, light curve flags"
-_CATFLAGS = Cut("catflags", "bits", 32768)
+_CATFLAGS = Cut("catflags", "bits", ZTF_BITS)
 _GAIA_TIME = "BJD-2455197.5"
 _GAIA_REJECTS = tuple(
     Cut(name, "in", _TRUE)
@@ -313,7 +313,7 @@ SURVEYS = (  # the first that fits is taken
         "Luger et al. 2018, AJ 156, 99",
         "fraw fcor fraw_err",
         {"flux": "flux fcor", "flux_err": "fraw_err"},
-        rejects=(Cut("quality", "bits", _KEPLER_BITS),),
+        rejects=(Cut("quality", "bits", KEPLER_BITS),),
         time_system="BKJD",
     ),
     Survey(
@@ -344,7 +344,7 @@ SURVEYS = (  # the first that fits is taken
         _BIT_MASKS,
         "quality|sap_quality flux|pdcsap_flux|sap_flux",
         _SPACE_FLUX,
-        rejects=(Cut("flags", "bits", _KEPLER_BITS),),
+        rejects=(Cut("flags", "bits", KEPLER_BITS),),
         missions=("Kepler", "K2"),
     ),
     Survey(
@@ -352,7 +352,7 @@ SURVEYS = (  # the first that fits is taken
         _BIT_MASKS,
         "quality|sap_quality pdcsap_flux|sap_flux|cadenceno",
         _SPACE_FLUX,
-        rejects=(Cut("flags", "bits", _KEPLER_BITS | _TESS_BITS),),
+        rejects=(Cut("flags", "bits", KEPLER_BITS | _TESS_BITS),),
         is_whole=False,
     ),
     Survey(

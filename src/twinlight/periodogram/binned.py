@@ -89,6 +89,22 @@ def bin_maxima(
     return np.asarray(many_bin_maxima([(time, mag, mag_err)], settings)[0])
 
 
+def bin_peaks(
+    time: np.ndarray, mag: np.ndarray, mag_err: np.ndarray, settings: PeriodogramSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """The period and the power of each bin's highest point, by rising period, to fold at."""
+    power = dense_power(normalise(time, mag, mag_err), settings)
+    edges = (1 / bin_edges_days(settings)[1:] - settings.min_frequency) / settings.frequency_step
+    first = np.unique(edges.clip(0, len(power) - 1).astype(int))
+    maxima = np.maximum.reduceat(power, first)
+    tops = np.flatnonzero(power == np.repeat(maxima, np.diff(first, append=len(power))))
+    tops = tops[np.searchsorted(tops, first)]
+    left, right = (power[(tops + step).clip(0, len(power) - 1)] for step in (-1, 1))
+    shift = (right - left) / np.maximum(2 * (2 * maxima - left - right), 1e-9)
+    places = tops + np.where(np.maximum(left, right) < maxima, shift, 0).astype(float)
+    return 1 / (settings.min_frequency + settings.frequency_step * places)[::-1], maxima[::-1]
+
+
 def binned_periodogram(
     time: ArrayLike, mag: ArrayLike, mag_err: ArrayLike | None = None, **settings: Any
 ) -> np.ndarray:

@@ -5,18 +5,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import Field, StringConstraints, model_validator
-lazy from snakemake.utils import update_config
 
 from twinlight.analysis.settings import ProbeSettings, SplitSettings, UmapSettings
-from twinlight.archives.settings import ArchiveSettings, KeplerSettings, ZtfSettings
+from twinlight.archives.settings import (
+    CACHE_DIR,
+    ArchiveSettings,
+    FetchSettings,
+    KeplerSettings,
+    ZtfSettings,
+)
 from twinlight.bundle.kepler.settings import KeplerHeadSettings
 from twinlight.core.errors import TwinlightError
 from twinlight.core.project import PROJECT
 from twinlight.core.run import RESERVED_NAMES, Run
-from twinlight.core.settings import Settings, checked, merged
+from twinlight.core.settings import Settings, checked, merged, read_settings
 from twinlight.io.columns import ColumnSettings
+from twinlight.io.listing import is_example
 from twinlight.models.families import OWN_DATA_RECIPE, RecipeSettings, with_start
 from twinlight.models.machine import Device
 from twinlight.models.sky.settings import BundleSettings
@@ -49,6 +54,7 @@ class Dataset(Settings):
     curves: str | tuple[str, ...] | None = None
     ztf: ZtfSettings | None = None
     kepler: KeplerSettings | None = None
+    fetch: FetchSettings | None = None
     labels: str | None = None
     flares: str | None = None
     simbad: bool = False
@@ -59,10 +65,17 @@ class Dataset(Settings):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        origins = self.simulate, self.simulate_kepler, self.curves, self.ztf, self.kepler
+        origins = (
+            self.simulate,
+            self.simulate_kepler,
+            self.curves,
+            self.ztf,
+            self.kepler,
+            self.fetch,
+        )
         if sum(map(bool, origins)) != 1:
             raise ValueError(
-                "give exactly one of simulate, simulate_kepler, curves, ztf and kepler"
+                "give exactly one of simulate, simulate_kepler, curves, ztf, kepler and fetch"
             )
         if self.is_simulated and (self.labels or self.flares or self.simbad):
             raise ValueError("simulated sources bring their own labels and SIMBAD types")
@@ -92,7 +105,7 @@ class Config(DatasetSettings):
     surveys: str | None = None
     bundle: BundleSettings = BundleSettings()
     kepler_heads: KeplerHeadSettings = KeplerHeadSettings()
-    cache_dir: str = "cache"
+    cache_dir: str = CACHE_DIR
     with_falco: bool = True
     periodogram_cache_gb: float = Field(5, ge=0)
     limit: int | None = Field(None, ge=1)
@@ -126,13 +139,14 @@ class Config(DatasetSettings):
         given = self.model_dump(include=set(DatasetSettings.model_fields), exclude_unset=True)
         defaults = self.datasets[dataset].defaults.model_dump(exclude_unset=True)
         own = merged(merged(defaults, given), overrides or {})
-        if self.datasets[dataset].curves and not own.get("start"):
+        if (self.datasets[dataset].curves or self.datasets[dataset].fetch) and not own.get("start"):
             own = {"recipe": OWN_DATA_RECIPE} | own
         return checked(DatasetSettings, with_start(own))
 
     def facts(self, dataset: str) -> dict[str, Any]:
         """What a model records of its training data."""
-        return {"name": dataset, "simulated": self.datasets[dataset].is_simulated}
+        own = self.datasets[dataset]
+        return {"name": dataset, "simulated": own.is_simulated or any(map(is_example, own.places))}
 
     def label(self, dataset: str) -> str:
         """The dataset's name in tables, which never hides that it is simulated or a sample."""
@@ -154,18 +168,7 @@ def check_config(raw: Mapping[str, Any]) -> Config:
     return config
 
 
-def read_config_files(files: Sequence[Path]) -> dict[str, Any]:
-    """Merged as Snakemake merges them, and not yet checked."""
-    raw: dict[str, Any] = {}
-    for path in files:
-        try:
-            update_config(raw, yaml.safe_load(path.read_bytes()) or {})
-        except (yaml.YAMLError, AttributeError) as error:
-            raise TwinlightError(f"{path} is not a YAML file of settings: {error}") from error
-    return raw
-
-
 def load_config(files: Sequence[Path] = (), changes: Mapping[str, Any] | None = None) -> Config:
     """The config that the Snakefile would see, given these extra files and changes."""
     always = PROJECT / "config/config.yaml", PROJECT / "config/archives.yaml"
-    return check_config(merged(read_config_files([*always, *files]), changes or {}))
+    return check_config(merged(read_settings([*always, *files]), changes or {}))

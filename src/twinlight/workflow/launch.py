@@ -17,11 +17,11 @@ from twinlight.core.errors import TwinlightError
 from twinlight.core.parallel import usable_cores
 from twinlight.core.project import PROJECT
 from twinlight.core.run import RESERVED_NAMES, Run
-from twinlight.core.settings import flattened, merged
+from twinlight.core.settings import flattened, merged, read_settings
 from twinlight.io.listing import list_files
 from twinlight.models.families import OWN_DATA_RECIPE
 from twinlight.models.location import BUNDLED, model_folder
-from twinlight.workflow.config import load_config, read_config_files
+from twinlight.workflow.config import load_config
 from twinlight.workflow.forecast import forecast
 from twinlight.workflow.graph import Graph
 from twinlight.workflow.guard import hold
@@ -29,6 +29,7 @@ from twinlight.workflow.names import GROUPS, HELD, short_names
 from twinlight.workflow.publish import PUBLISH, remember
 from twinlight.workflow.record import DATASET_KEYS, Record
 from twinlight.workflow.script import say_cause_last
+lazy from twinlight.archives.fetching.run import survey_named
 
 _PATH_KEYS = ("hierarchy", "cache_dir", "flares")  # the workflow runs in another folder
 _ARCHIVES = ("ztf", "kepler")
@@ -46,6 +47,7 @@ class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     config_files: Sequence[Path] = ()
     archive: str | None = None
+    survey: str | None = None
     cores: int | None = None
     reset: bool = False
     dry_run: bool = False
@@ -85,9 +87,7 @@ def _as_given(request: Request, curves: list[str]) -> Record:
     by_name = {key: _value(text) for key, text in request.changes.items()}
     by_name |= {"start": request.changes["start"]} if by_name.get("start") else {}  # a path is text
     by_name |= {f"columns.{role}": name for role, name in request.columns.items()}
-    layers = [
-        flattened(merged({}, own)) for own in (read_config_files(request.config_files), by_name)
-    ]
+    layers = [flattened(merged({}, own)) for own in (read_settings(request.config_files), by_name)]
     for layer in layers:
         layer |= {key: _absolute(str(layer[key])) for key in _PATH_KEYS if layer.get(key)}
         if (start := layer.get("start")) and model_folder(str(start)) not in BUNDLED.values():
@@ -107,15 +107,18 @@ def _dataset_name(curves: Path) -> str:
     return f"{name}_file" if name in (*load_config().datasets, *RESERVED_NAMES) else name
 
 
-def _config(record: Record, archive: str | None) -> dict[str, Any]:
+def _config(record: Record, archive: str | None, survey: str | None) -> dict[str, Any]:
     changes = merged({}, record.settings)
     for path in filter(None, [record.labels, changes.get("hierarchy"), changes.get("flares")]):
         if not Path(path).is_file():
             raise TwinlightError(f"{path} is not a file. Check the path.")
     dataset: dict[str, Any] = {"curves": record.curves, "labels": record.labels}
+    if len(record.curves) + bool(archive) + bool(survey) > 2 and (archive or survey):
+        raise TwinlightError("Give one list of targets, with either --survey or --archive.")
+    if survey:
+        survey_named(survey)
+        dataset["fetch"] = {"targets": dataset.pop("curves")[0], "survey": survey.casefold()}
     if archive:
-        if len(record.curves) > 1:
-            raise TwinlightError("--archive takes one list of targets. Join the files.")
         dataset[archive] = {"targets": dataset.pop("curves")[0]}
         dataset["defaults"] = {} if changes.get("start") else {"recipe": OWN_DATA_RECIPE}
     dataset = merged(dataset, {key: changes.pop(key) for key in DATASET_KEYS if key in changes})
@@ -171,7 +174,7 @@ def launch(request: Request) -> int:
     unused = [name for name in _ARCHIVES if name != request.archive]
     remembered = Record() if request.reset else earlier.without(unused)
     record = given.after(remembered, bool(request.config_files))
-    config = _config(record, request.archive)
+    config = _config(record, request.archive, request.survey)
     places = {"pathvars": {"published": str(run.published), "results": str(run.work)}}
     graph = Graph(load_config(changes=merged(config, places)))
     _protect(run, list(short_names(graph.place)), record)

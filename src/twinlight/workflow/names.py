@@ -51,7 +51,7 @@ def short_names(main: Place) -> dict[str, str]:
 
 def _scored(main: Place) -> list[str]:
     origin = main.origin
-    if not (origin.labels or origin.is_simulated or origin.archive):
+    if not (origin.labels or origin.is_simulated or origin.archive or origin.fetch):
         return []
     can_learn = main.facts("split_facts")["classes"] > 1
     return [_CLASSIFIER, _SCORES] * can_learn + ["table2.csv"] * (

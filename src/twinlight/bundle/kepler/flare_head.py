@@ -26,7 +26,7 @@ _LOG_ODDS = -2.0
 
 
 def injected(flux: np.ndarray, sigma: float, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The flux with flares and artefacts, and whether each cadence starts a flare or follows one."""
+    """The flux with flares and artefacts; and 1 where a flare rises, and -1 where it fades."""
     flux, marks = flux.astype(np.float64), np.zeros(len(flux), int)
     for start in range(20, len(flux) - _APART // 2, _APART):
         cadence = start + int(rng.integers(_APART // 2 - 20))

@@ -17,7 +17,7 @@ FILES = (
 
 
 def star_table(data: Path) -> pd.DataFrame:
-    """`source_id, class, logg` and `split`. A third are for testing, with every listed flare star."""
+    """`source_id, class, logg` and `split`. A third, and all listed flare stars, are tests."""
     labels, others, flaring = (
         pd.read_csv(data / name, dtype={"source_id": "str", "kic": "str"})
         for name in FILES

@@ -57,7 +57,7 @@ class Surprises:
         return np.asarray(values[(onsets[:, None] + lags).clip(0, len(values) - 1)])
 
     def excess(self, onsets: np.ndarray, cadences: int) -> np.ndarray:
-        """(onsets, cadences): the light, in sigmas, without which the curve would be as forecast."""
+        """(onsets, cadences): the light, in sigmas, that keeps the curve from its forecast."""
         effects = np.zeros((cadences + _LAGS, cadences))
         for column in range(cadences):
             effects[column : column + _LAGS + 1, column] = self.filter[::-1]
@@ -122,7 +122,7 @@ def find_flares(
     """The `COLUMNS` of each flare in a segment of relative flux."""
     star, onsets = candidates(flux, measured)
     chances = special.expit(head.outputs(star.described(onsets))[:, 0]) if len(onsets) else onsets
-    found, last, step = [], -1, (time[-1] - time[0]) / (len(time) - 1)
+    found, last, step = list[tuple[float, ...]](), -1, (time[-1] - time[0]) / (len(time) - 1)
     for onset, chance in zip(onsets, chances, strict=True):
         if chance >= threshold and onset > last:
             peak, last, height = star.extent(onset)

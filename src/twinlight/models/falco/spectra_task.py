@@ -69,10 +69,11 @@ class SpectraTask(Pretraining):
         following = coding.out_of(self.network.norm(states))[:, :-1]
         whole = coding.features(torch.cat([views[rows, 0], kin]))
         misses = F.huber_loss(coding.rebuild(vectors).view_as(whole), whole, "none")
+        first, second = coding.compare(vectors).chunk(2)
         return (
             F.huber_loss(following, coding.features(tokens)[:, 1:], delta=train.huber_delta)
             + train.rebuilding * (self.weights * misses).mean()
-            + train.agreement * info_nce(*coding.compare(vectors).chunk(2), _TEMPERATURE)
+            + train.agreement * info_nce(first, second, _TEMPERATURE)
         )
 
     def backward(self, batch: int) -> dict[str, Tensor]:

@@ -1,22 +1,33 @@
 """The archives. What one has sent is kept in cache_dir, and never asked for again."""
 
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
 from twinlight.archives.settings import KeplerSettings, LabelTable, ZtfSettings
+from twinlight.core.errors import TwinlightError
 from twinlight.core.files import read_json, write_json
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
 from twinlight.workflow.stage import datasets_with, stage
 lazy from twinlight.archives.connect import archives_of
 lazy from twinlight.archives.dataset import download, log_time_left, outcomes, plan
+lazy from twinlight.archives.fetching.run import (
+    REPORT,
+    curves_of,
+    identify,
+    survey_named,
+    targets_for,
+)
 lazy from twinlight.archives.label_tables import label_table
 lazy from twinlight.archives.simbad import Simbad
 lazy from twinlight.curves.cache import read_shard, read_source_ids, write_cache, write_shard
-lazy from twinlight.io.labels import has_classes
+lazy from twinlight.io.labels import has_classes, labels_for
+lazy from twinlight.io.read import read
 lazy from twinlight.io.writing import write_csv, write_parquet
 
 _EVERY_STAR = "mathur2017"  # which lists them
+_FETCHED_FROM = "irsa", "mast", "portal", "names", "vizier"
 _CATALOGUES = "audenaert2021", "paunzen2024", "yu2018", "yu2020", _EVERY_STAR, "yang2019"
 
 
@@ -136,9 +147,45 @@ def gather_curves(job: Job) -> None:
 
 
 @stage(
+    makes="curves labels downloads",
+    files=lambda at: {
+        "list": at.origin.fetch and at.origin.fetch.targets,
+        "table": at.origin.labels,
+    },
+    settings=lambda at: {
+        "survey": at.origin.fetch and at.origin.fetch.survey,
+        "urls": [getattr(at.config.archives, key).url for key in _FETCHED_FROM],
+        **at.values("keeps_flagged_rows"),
+    },
+    only=datasets_with("fetch"),
+    is_bulky=True,
+    downloads=True,
+)
+def fetch_curves(job: Job) -> None:
+    """The light curves of a list of targets, as `twinlight fetch` gets them, and their labels."""
+    kind, archives = survey_named(job.settings["survey"]), archives_of(job.site)
+    table = targets_for(Path(job.input["list"]), kind)
+    identify(table, survey := kind(archives, job.settings["keeps_flagged_rows"]))
+    batches = batched(curves_of(table, survey), kind.at_once, strict=False)
+    write_cache((read(list(own)) for own in batches), job.output["curves"])
+    if len(failed := table[table["status"] == "failed"]) or not table["points"].any():
+        first = (failed if len(failed) else table).iloc[0]
+        raise TwinlightError(
+            f"{len(failed) or len(table)} targets were not fetched, such as {first['source_id']}: "
+            f"{first['reason']}. Run the same command again to ask for any that failed."
+        )
+    write_csv(table[REPORT], job.output["downloads"])
+    ids = read_source_ids(job.output["curves"])
+    listed = table[["source_id", "class", "ra", "dec"]][table["source_id"].isin(ids)]
+    write_parquet(labels_for(ids, job.input.get("table") or listed), job.output["labels"])
+
+
+@stage(
     makes="simbad",
     inputs="labels",
-    settings=lambda at: {"simbad": at.config.archives.simbad.model_dump(exclude={"connections"})},
+    settings=lambda at: {
+        "simbad": at.config.archives.simbad.model_dump(exclude={"connections", "vsx_catalogue"})
+    },
     only=datasets_with("simbad"),
     downloads=True,
 )

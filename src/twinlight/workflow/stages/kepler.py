@@ -10,10 +10,9 @@ from twinlight.bundle.kepler.settings import KeplerHeadSettings
 from twinlight.bundle.kepler.stars import FILES, raw_curves, star_table
 from twinlight.core.errors import TwinlightError
 from twinlight.core.project import PROJECT
-from twinlight.core.settings import checked, merged, only_known
+from twinlight.core.settings import checked, merged, only_known, read_settings
 from twinlight.models.falco.encoder import FalcoEncoder
 from twinlight.models.falco.settings import FalcoSettings, PrepareSettings
-from twinlight.workflow.config import read_config_files
 from twinlight.workflow.job import Job
 from twinlight.workflow.place import Place
 from twinlight.workflow.stage import stage
@@ -32,7 +31,7 @@ _NAME = "kepler"
 
 def _falco(at: Place) -> dict[str, Any]:
     """Those of config/spectra.yaml, unless the config says otherwise."""
-    usual = read_config_files([PROJECT / "config/spectra.yaml"])["falco"]
+    usual = read_settings([PROJECT / "config/spectra.yaml"])["falco"]
     return merged(usual, at.config.falco.model_dump(exclude_unset=True))
 
 

@@ -1,0 +1,1 @@
+"""From a user's list of names, numbers and positions to light curves."""
