@@ -108,7 +108,7 @@ def falco(device: str, size: str, batch: int, steps: int = 20) -> float:
         work = f"A step of FALCO's `{size}`, {batch} windows, at {rate:.0f} TFLOP/s"
         row(work, seconds[0], 0, "Plain torch", seconds[1])
         profiled(sides[0], steps)
-    return rate
+    return float(rate)
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """The figures of docs/speed.md: python benchmarks/speed.py [PART]...
 
-The parts are engines, files, interfaces and falco, which are the default; and paper and growth,
-which take about an hour each. They need the extra `benchmark` and an idle machine. The curves are
-simulated, and kept in results/.
+The parts are engines, everyday, files, interfaces and falco, which are the default; paper and
+growth, which take about an hour each; and gpu. They need the extra `benchmark` and an idle
+machine. The curves are simulated, and kept in results/.
 """
 
 import json
@@ -175,5 +175,5 @@ def paper() -> None:
 if __name__ == "__main__":
     print(HEADING)
     here = {own.__name__: own for own in (files, interfaces, paper)}
-    for part in sys.argv[1:] or ("engines", "files", "interfaces", "falco"):
+    for part in sys.argv[1:] or ("engines", "everyday", "files", "interfaces", "falco"):
         (here.get(part) or import_module(part).main)()

@@ -32,7 +32,8 @@ from twinlight.simulate.survey import simulate
 
 _ROUND, _MOST_LABELS, _DRAWS = 20, 400, 8
 _TIMED = """async ([key, selector, count]) => {
-  const text = () => document.querySelector("#panel h2").textContent, before = text(), start = performance.now();
+  const text = () => document.querySelector("#panel h2").textContent;
+  const before = text(), start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   while (document.querySelectorAll(selector).length < count || (key == "j" && text() == before))
     await new Promise(requestAnimationFrame);
@@ -78,9 +79,7 @@ def speed() -> None:
                     for _ in range(20):
                         page.wait_for_timeout(pause)
                         times.append(page.evaluate(_TIMED, ["j", "#panel canvas", 3]))
-                    print(
-                        f"Next star, {name}: median {np.median(times):.0f}, most {max(times):.0f} ms"
-                    )
+                    print(f"Next, {name}: median {np.median(times):.0f}, most {max(times):.0f} ms")
                 print(f"Gallery: {page.evaluate(_TIMED, ['g', '.card canvas', 48]):.0f} ms")
                 for name, path, body in (
                     ("Verdict", "verdict", {"source_id": "3-sim0000003", "verdict": "rejected"}),

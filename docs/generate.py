@@ -15,7 +15,9 @@ from twinlight.workflow.plans.base import Plan
 from twinlight.workflow.plans.falco import FalcoPlan
 from twinlight.workflow.plans.splithalf import SplitHalfPlan
 
-_ORDER = "read inspect embed classify similar find outliers audit plot fit load Encoder"
+_ORDER = (
+    "fetch read inspect embed classify flares similar find outliers audit suggest plot fit load"
+)
 
 
 def target_table(plan: type[Plan]) -> str:
@@ -46,7 +48,7 @@ def survey_table() -> str:
 
 
 def column_table() -> str:
-    last = list(MEANINGS).index("twinlight_version")
+    last = list(MEANINGS).index("vsx_period")
     meanings = dict(list(MEANINGS.items())[: last + 1])
     meanings |= {
         name + ("<class>" if name == "p_" else "_<band>"): own for name, own in BY_PREFIX.items()

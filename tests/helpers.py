@@ -109,7 +109,7 @@ class Checkout:
         shutil.copy(ROOT / "Snakefile", folder)
         # So that a test whose addresses fail to apply still cannot reach for a real archive.
         addresses = folder / "config/archives.yaml"
-        addresses.write_text(re.sub(r"https://[^/]+", closed_port(), addresses.read_text()))
+        addresses.write_text(re.sub(r"https://[^/\s]+", closed_port(), addresses.read_text()))
         self.env = {"PYTHONPATH": str(folder / "src")}
 
     def command(self, *arguments, changes=None, base=()):

@@ -226,7 +226,7 @@ def test_uploads_answer_for_every_source_and_stay_until_removed(page, folder, ur
     page.reload()
     shows(page, "new5")
     spot = page.evaluate(
-        "(({x, y}) => sourceMap.screen(x, y))(sourceMap.uploads.find(own => own.source_id == 'new7'))"
+        "(m => sourceMap.screen(m.x, m.y))(sourceMap.uploads.find(m => m.source_id == 'new7'))"
     )
     page.locator("#map").click(position=dict(zip("xy", spot, strict=True)))
     shows(page, "new7")

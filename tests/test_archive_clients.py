@@ -338,7 +338,7 @@ def doctor(config, tmp_path, capsys):
 
 
 def test_doctor_names_the_assumption_that_fails(standin, tmp_path, capsys):
-    assert doctor(standin.config, tmp_path, capsys) == (0, [], "15 of 15 assumptions hold.")
+    assert doctor(standin.config, tmp_path, capsys) == (0, [], "21 of 21 assumptions hold.")
     standin.services.reads_one_id = standin.services.is_idia_mirror = True
     status, failures, _ = doctor(standin.config, tmp_path, capsys)
     assert (status, failures) == (1, ["FAIL  IRSA: one request takes several IDs"])
@@ -346,4 +346,4 @@ def test_doctor_names_the_assumption_that_fails(standin, tmp_path, capsys):
 
 def test_doctor_with_no_network(tmp_path, capsys):
     status, _, summary = doctor(archives_at(closed_port()), tmp_path, capsys)
-    assert (status, summary) == (1, "0 of 15 assumptions hold.")
+    assert (status, summary) == (1, "0 of 21 assumptions hold.")

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from helpers import run
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestNeighbors
 
 import twinlight
 from twinlight import TwinlightError
-from twinlight.analysis import outliers
+from twinlight.analysis import graph
 from twinlight.analysis.classifier import chances, fit_classifier, predict
 from twinlight.analysis.neighbours import Neighbours
 from twinlight.cli.main import main
@@ -65,7 +66,7 @@ def test_a_few_labels_classify_the_rest(labelled):
 
 @pytest.mark.parametrize("most", [50_000, 150])
 def test_planted_oddities_and_wrong_labels_come_first(monkeypatch, most):
-    monkeypatch.setattr(outliers, "MOST_COMPARED", most)
+    monkeypatch.setattr(graph, "MOST_EXACT", most)
     vectors, classes = blobs(300, 12)
     vectors[17, 5], classes[[30, 31]] = 20, "c"
     table = as_table(vectors)
@@ -191,3 +192,13 @@ def test_fit_trains_the_papers_families_too(survey, recipe, settings, tmp_path):
     assert set(found["nearest_class"]) <= {*labels["class"], "constant"}
     with pytest.raises(TwinlightError, match=r"did you mean train\.epochs"):
         twinlight.fit(curves, settings={"train.epoch": 1})
+
+
+def test_among_many_sources_nearly_all_the_exact_neighbours_are_found():
+    rng = np.random.default_rng(0)
+    vectors = np.float32(rng.normal(size=(9000, 10)) @ rng.normal(size=(10, 40)))
+    vectors[:300] = vectors[0]  # copies
+    rows, distances = graph.nearest_others(vectors, 10)
+    exact = NearestNeighbors(n_neighbors=10).fit(vectors).kneighbors()[0]
+    assert (distances <= exact[:, -1:] + 0.02).mean() > 0.97
+    assert (rows != np.arange(9000)[:, None]).all()

@@ -122,6 +122,7 @@ def test_faults_and_a_kill_change_nothing(survey, server, tmp_path):
     targets = mixed_list(server, tmp_path)
     clean = fetched(server, tmp_path / "clean", targets, survey)
     half, server.fault_rate, server.delay_seconds = len(server.log) * 3 // 2, 0.2, 0.01
+    server.scripted = [None, "cut off"]  # so few requests might meet none by chance
     words = ["fetch", targets, "--survey", survey, "--out", tmp_path / "again/curves"]
     words = [*map(str, words), "--configfile", str(config_file(server, tmp_path / "again"))]
     with subprocess.Popen([sys.executable, "-m", "twinlight", *words]) as process:

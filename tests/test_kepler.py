@@ -64,9 +64,7 @@ def test_quarters_that_are_not_named_are_told_by_their_levels():
 
 
 def test_a_windows_tokens_do_not_depend_on_its_batch():
-    flux = np.float32(
-        [spots()[:900], eclipses()[:900]] + np.random.default_rng(0).normal(0, 1e-4, 900)
-    )
+    flux = np.float32(np.random.default_rng(0).normal([spots()[:900], eclipses()[:900]], 1e-4))
     measured = np.arange(900) % [[7], [900]] > 0
     both, alone = (spectral_tokens(flux[:count], measured[:count]) for count in (2, 1))
     np.testing.assert_allclose(both[:1], alone, atol=1e-4)
@@ -106,13 +104,14 @@ def test_flares_are_timed_and_measured_and_look_alikes_are_not_flares():
 def test_each_source_goes_to_the_model_that_suits_it(survey, tmp_path):
     (folder := tmp_path / "curves").mkdir()
     time = 1325 + np.arange(0, 25, 2 / 1440)
-    star(spots(time) + flare(1330, 0.05, time), "tess", time, sector=1).to_csv(folder / "a.csv")
+    star(spots(time) + flare(1330, 0.05, time), "vela", time, sector=1).to_csv(folder / "a.csv")
     survey[0].of_sources(["sim0000003"]).to_frame().to_csv(folder / "b.csv")
-    assert main(["classify", str(folder), "--out", str(out := tmp_path / "out.fits")]) == 0
+    out = tmp_path / "out.fits"
+    assert main(["classify", str(folder), "--out", str(out)]) == 0
     rows = fits.getdata(out)
     assert {
         name: own.split()[0] for name, own in zip(rows["source_id"], rows["model"], strict=True)
-    } == {"tess": "kepler", "sim0000003": "sky"}
+    } == {"vela": "kepler", "sim0000003": "sky"}
     assert pd.read_csv(f"{out}.flares.csv")["time"].to_list() == pytest.approx([1330], abs=0.03)
     assert twinlight.embed(folder).attrs["trained_on"]["name"] == "sky"
     stored = twinlight.embed(folder / "a.csv")
@@ -133,6 +132,12 @@ def test_ground_based_and_made_up_curves_are_not_from_space():
 def test_flux_about_zero_is_left_out_with_the_reason():
     table = pd.concat([star(0, "good"), star(spots(), "zero").eval("flux = flux - 5e4")])
     assert "zero" in twinlight.classify(table, "kepler").attrs["dropped"]
+
+
+@pytest.mark.parametrize(("columns", "kept"), [({"quarter": 3}, 2), ({}, 2), ({"sector": 3}, 1)])
+def test_a_flares_peak_is_not_cut_for_keplers_cosmic_ray_flag(columns, kept):
+    table = star(0, time=TIME[:3], quality=[0, 128, 32], cadenceno=[1, 2, 3], **columns)
+    assert np.isfinite(twinlight.read(table).value).sum() == kept
 
 
 def test_real_stars_that_it_never_saw(shared):

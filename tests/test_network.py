@@ -1,3 +1,4 @@
+import gpu
 import numpy as np
 import pytest
 import torch
@@ -99,3 +100,9 @@ def test_vicreg_worked_by_hand():
     for applied_to, times in (("combined", 3), ("fused", 1)):
         loss = split_half_loss([interleaved] * 3, LossSettings(applied_to=applied_to))["loss"]
         assert loss.item() == pytest.approx(times * one)
+
+
+def test_the_gpus_benchmark_runs_small_on_cpu_tensors(capsys):
+    assert gpu.falco("cpu", "nano", 2, steps=1) > 0
+    assert gpu.split_half("cpu", 28, 30) > 0
+    assert capsys.readouterr().out.count("A step: 0 launches") == 2

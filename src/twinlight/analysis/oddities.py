@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from twinlight.analysis.neighbours import among_a_sample, spread_sample
-from twinlight.analysis.outliers import MOST_COMPARED, outlier_scores
+from twinlight.analysis.outliers import check_count, outlier_scores
 from twinlight.io.embeddings import vectors_of
 
 _DOUBTS = (
@@ -16,7 +15,7 @@ _DOUBTS = (
     "bands_disagree",
 )
 _FAINTEST_SIGNAL, _FEWEST_POINTS = 3.0, 20  # the amplitude, over the scatter
-_FEWEST_TO_COMPARE, _NEIGHBOURS = 30, 10
+_FEWEST_TO_COMPARE = 30
 _ODD_FACTOR = 1.5
 
 
@@ -45,10 +44,8 @@ def _less_noise(scores: np.ndarray, table: pd.DataFrame) -> np.ndarray:
     return np.asarray(scores / (np.median(scores) or 1))
 
 
-def _reasons(table: pd.DataFrame, vectors: np.ndarray) -> list[str]:
+def _reasons(table: pd.DataFrame, near: np.ndarray) -> list[str]:
     """How each source differs most from the sources nearest to it."""
-    sample = spread_sample(np.zeros(len(table), int), MOST_COMPARED)
-    near = among_a_sample(vectors, sample, _NEIGHBOURS)[0]
     repeats = (table["variability"] == "periodic").to_numpy()
     reasons = [
         [] if own else ["does not repeat"] for own in repeats | (repeats[near].mean(1) < 0.5)
@@ -73,7 +70,8 @@ def _reasons(table: pd.DataFrame, vectors: np.ndarray) -> list[str]:
 def oddities(table: pd.DataFrame, groups: pd.Series | None = None) -> pd.DataFrame:
     """`score` and `why`, oddest first, within any `groups`. Doubtful sources come last."""
     vectors = vectors_of(table)
-    found = pd.DataFrame({"score": outlier_scores(vectors), "why": "its embedding"}, table.index)
+    check_count(len(table))
+    found = pd.DataFrame({"score": np.nan, "why": "its embedding"}, table.index)
     is_measured = "variability" in table
     doubts = _doubts(table) if is_measured else pd.Series("", table.index)
     found["why"] = found["why"].where(doubts == "", "doubtful: " + doubts)
@@ -81,10 +79,12 @@ def oddities(table: pd.DataFrame, groups: pd.Series | None = None) -> pd.DataFra
         groups if groups is not None else np.zeros(len(table))
     ).indices.values():
         rows = rows[(doubts == "").to_numpy()[rows]]
-        if len(rows) >= 3 and (is_measured or groups is not None):
-            own, scores = table.iloc[rows], outlier_scores(vectors[rows])
+        if len(rows) >= 3:
+            own, (scores, near) = table.iloc[rows], outlier_scores(vectors[rows])
             found.loc[own.index, "score"] = _less_noise(scores, own) if is_measured else scores
             if is_measured:
-                found.loc[own.index, "why"] = _reasons(own, vectors[rows])
+                found.loc[own.index, "why"] = _reasons(own, near)
+    if (found["score"].isna() & (doubts == "")).any():  # in a group too small to compare within
+        found["score"] = found["score"].fillna(pd.Series(outlier_scores(vectors)[0], table.index))
     found["score"] = found["score"].round(3).where(doubts == "", 0)
     return found.sort_values("score", ascending=False, kind="stable")

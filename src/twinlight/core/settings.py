@@ -15,7 +15,11 @@ class Settings(BaseModel):
     """Frozen settings that refuse unknown keys and impossible values."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,  # a command uses few of them
     )
 
     @field_validator("*", mode="before")

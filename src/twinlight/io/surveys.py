@@ -348,11 +348,28 @@ SURVEYS = (  # the first that fits is taken
         missions=("Kepler", "K2"),
     ),
     Survey(
+        "Kepler and K2",
+        _BIT_MASKS,
+        "quality|sap_quality pdcsap_flux|sap_flux|cadenceno kic|kepid|epic|quarter|campaign",
+        _SPACE_FLUX,
+        rejects=(Cut("flags", "bits", KEPLER_BITS),),
+        is_whole=False,
+    ),
+    Survey(
+        "TESS",
+        _BIT_MASKS,
+        "quality pdcsap_flux|sap_flux|cadenceno tic|ticid|sector",
+        _SPACE_FLUX,
+        rejects=(Cut("flags", "bits", _TESS_BITS),),
+        is_whole=False,
+    ),
+    # Only the bits that both reject. One of TESS's is Kepler's cosmic ray, which marks flares too.
+    Survey(
         "Kepler or TESS",
         _BIT_MASKS,
         "quality|sap_quality pdcsap_flux|sap_flux|cadenceno",
         _SPACE_FLUX,
-        rejects=(Cut("flags", "bits", KEPLER_BITS | _TESS_BITS),),
+        rejects=(Cut("flags", "bits", KEPLER_BITS & _TESS_BITS),),
         is_whole=False,
     ),
     Survey(

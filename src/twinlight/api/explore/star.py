@@ -16,7 +16,7 @@ from twinlight.models.encoder import Encoder
 from twinlight.models.head import Head
 from twinlight.models.location import SPACE_MODEL
 
-type Answer = dict[str, Any]
+Answer = dict[str, Any]  # not by `type`, or MCP would wrap each answer in another
 
 _SAID = (
     *("class", "probability", "nearest_class", "novelty", "vsx_type"),

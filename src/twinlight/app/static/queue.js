@@ -99,7 +99,7 @@ async function load() {
     if (asked !== view.queue) return;
     const leftOut = Object.entries(answer.left_out), absent = wanted?.ids ? wanted.ids.length - answer.total : 0;
     say(leftOut.length ? `${leftOut.length} left out of the map. ${leftOut.slice(0, 5).map((own) => own.join(": ")).join("; ")}.` : absent ? `${counted(absent)} of its sources are not on the map.` : "");
-    ({ ids } = answer);
+    [ids, page] = [answer.ids, -1];
     byId("queue-title").textContent = byId("queue-title").title = asked ? described(wanted) : "";
     map.selected = ids.length && ids.length < rowOf.size - (wanted.of ? ids.length : 0) ? new Uint8Array(rowOf.size) : null;
     if (map.selected) for (const id of ids) map.selected[rowOf.get(id)] = 1;

@@ -66,7 +66,8 @@ def _number(text: str) -> float:
 
 def _target(row: dict[str, str], bare: str) -> dict[str, Any]:
     """`bare` is the kind of number that is meant where none is said."""
-    name = row.get("name") or row.get("source_id", "")
+    name = row.get("name", own_id := row.get("source_id", ""))
+    name = name or own_id * bool(_NUMBER.fullmatch(own_id))
     target: dict[str, Any] = {"class": row.get("class", ""), "name": "", "reason": ""}
     for kind in NUMBERS:
         target[kind] = (

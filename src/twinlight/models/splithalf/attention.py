@@ -60,7 +60,7 @@ def attend_compiled(qkv: Tensor, lengths: list[int]) -> Tensor:
 def self_attention(qkv: Tensor, lengths: list[int]) -> Tensor:
     if not qkv.is_cpu:
         return attend_jagged(qkv, lengths)
-    has_registers = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    has_registers = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return (attend_compiled if has_registers else attend_each)(qkv, lengths)
 
 

@@ -1,4 +1,4 @@
-"""Attention over packed sequences with heads 32 wide, for CPUs with 32 vector registers.
+"""Attention over packed sequences with heads 32 wide, for CPUs with AVX2 or AVX-512.
 
 torch's own kernel is built for wider heads and longer sequences, and takes twice as long here.
 Queries go 32 at a time, one to a lane, so the softmax runs down columns with no shuffling. Every
@@ -8,12 +8,14 @@ product is of some matrix with one that is two vectors wide. Arrays are flat, 32
 from typing import Any
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 from twinlight.core.kernels import compiled
 from twinlight.core.lanes import exp2, load, splat, store, where_greater
 
 WIDE = 32
 _ROWS = 8  # of a product at once
+_HAS_AVX512 = get_host_cpu_features().get("avx512f", False)  # numba's cache is by CPU too
 _SCALE = np.float32(WIDE**-0.5)
 _LOG2_E = np.float32(np.log2(np.e))
 
@@ -24,11 +26,43 @@ def _plus(sums: tuple[Any, Any], factor: float, low: Any, high: Any) -> tuple[An
 
 
 @compiled()
+def _in_narrow_blocks(
+    out: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    rows: int,
+    inner: int,
+    down: int,
+    across: int,
+) -> None:
+    """Four rows of one vector, which is half of AVX2's registers. Larger blocks would spill."""
+    for row in range(0, rows, 4):
+        for side in range(2):
+            place = 2 * row + side
+            a, b, c, d = (
+                load(out, place),
+                load(out, place + 2),
+                load(out, place + 4),
+                load(out, place + 6),
+            )
+            for k in range(inner):
+                own, at = load(right, 2 * k + side), np.uintp(row) * down + np.uintp(k) * across
+                a, b = a + splat(left[at]) * own, b + splat(left[at + down]) * own
+                at += down + down
+                c, d = c + splat(left[at]) * own, d + splat(left[at + down]) * own
+            for offset, total in enumerate((a, b, c, d)):
+                store(out, place + 2 * offset, total)
+
+
+@compiled()
 def _add_product(
     out: np.ndarray, left: np.ndarray, right: np.ndarray, rows: int, inner: int, transposed: bool
 ) -> None:
     """`out[:rows] += left @ right[:inner]`, or with `left.T`. `rows` is a multiple of eight."""
     down, across = (np.uintp(1), np.uintp(WIDE)) if transposed else (np.uintp(WIDE), np.uintp(1))
+    if not _HAS_AVX512:
+        _in_narrow_blocks(out, left, right, rows, inner, down, across)
+        return
     for row in range(0, rows, _ROWS):
         a = b = c = d = e = f = g = h = splat(0.0), splat(0.0)
         for k in range(inner):
