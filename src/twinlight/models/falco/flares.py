@@ -16,6 +16,7 @@ COLUMNS = ("time", "begin", "end", "duration", "amplitude", "steepest_rise", "pr
 _LAGS, _AROUND, _EARLY, _LONGEST = 16, 12, 8, 48  # cadences
 _SIGMAS, _MOST_CANDIDATES = 3.5, 0.02  # the latter as a share of the cadences
 _FADED, _SECOND_POINT = 1.0, 1.5  # sigmas
+_LEAST_SHOWN = 0.25  # of a flare's height
 _MAD_TO_SIGMA = 1.4826
 _TWIN = np.arange(-4, 8)
 
@@ -116,6 +117,13 @@ def candidates(flux: np.ndarray, measured: np.ndarray) -> tuple[Surprises, np.nd
     return star, star.onsets[is_lit[:, 1] | (is_lit[:, 2] & ~seen[:, 1])]
 
 
+def _rise(flux: np.ndarray, onset: int, peak: int) -> float:
+    """Of the flux itself, above the two cadences before, allowing for a steady fall."""
+    fall = min(np.median(np.diff(flux[onset - 4 : onset])), 0)
+    before = np.array([onset - 2, onset - 1])
+    return float(flux[peak] - (flux[before] + fall * (peak - before)).max())
+
+
 def find_flares(
     head: Head, time: np.ndarray, flux: np.ndarray, measured: np.ndarray, threshold: float
 ) -> list[tuple[float, ...]]:
@@ -125,7 +133,10 @@ def find_flares(
     found, last, step = list[tuple[float, ...]](), -1, (time[-1] - time[0]) / (len(time) - 1)
     for onset, chance in zip(onsets, chances, strict=True):
         if chance >= threshold and onset > last:
-            peak, last, height = star.extent(onset)
+            peak, end, height = star.extent(onset)
+            if _rise(flux, onset, peak) < _LEAST_SHOWN * height:  # an eclipse upset the forecast
+                continue
+            last = end
             steepest = onset + np.diff(flux[onset - 1 : peak + 1]).argmax()
             times = time[peak], time[onset], time[last], (last - onset + 1) * step
             found.append((*times, height / (1 + flux[peak] - height), time[steepest], chance))
