@@ -1,4 +1,7 @@
-"""A real browser on a served page. TWINLIGHT_BROWSER=firefox takes Firefox for Chromium."""
+"""A real browser on a served page. TWINLIGHT_BROWSER=firefox takes Firefox for Chromium.
+
+Firefox 153 ESR needs Playwright 1.59, which does not see its downloads.
+"""
 
 import os
 import shutil
