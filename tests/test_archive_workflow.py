@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 
 import pandas as pd
+import pytest
 from helpers import Checkout, read_cache, run
 from standin.server import archives_at, closed_port
 
@@ -111,6 +112,7 @@ def test_with_no_network_the_run_names_the_service_and_the_demo(tmp_path):
     assert "make results" in output.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_users_list_of_positions_from_the_command_line(sky, standin, tmp_path):
     sky.stars[:30][["meanra", "meandec"]].to_csv(tmp_path / "stars.csv", index=False)
     changes = standin.config | {"train.epochs": 1, "ztf.bands": "[r]"}

@@ -160,7 +160,7 @@ def test_each_setting_changes_the_keys_of_the_stages_that_read_it(scene):
     files, changes, targets, _ = SCENES[scene]
     before, wrong = keys(load_config(files, changes), targets), {}
     for name in LEAVES:
-        pattern = fits(name, READERS[scene])
+        pattern = ".fetch." not in name and fits(name, READERS[scene])  # see test_fetch.py
         # With one's own curves, every other setting must leave the main results alone.
         is_idle = scene == "own" and not name.startswith("datasets") and not fits(name, CHOOSERS)
         if pattern or is_idle or (scene != "demo" and fits(name, MACHINE)):
@@ -203,7 +203,9 @@ def test_every_setting_that_a_score_depends_on_is_named_as_a_departure():
     readers |= dict.fromkeys(["falco.network.*", "falco.flare_threshold"], "find_flares")
     wrong, named = {}, 0
     for name in LEAVES:
-        if fits(name, [*FREE, *MACHINE, "*.url", "*.simulate*", "dataset", "pathvars"]):
+        if fits(
+            name, [*FREE, *MACHINE, "*.url", "*.simulate*", "*.fetch.*", "dataset", "pathvars"]
+        ):
             continue
         stages = {own for key in readers if fnmatchcase(name, key) for own in readers[key].split()}
         if name.endswith(("probe.folds", "flare_threshold", "flare_pooling")):

@@ -104,5 +104,5 @@ def test_vicreg_worked_by_hand():
 
 def test_the_gpus_benchmark_runs_small_on_cpu_tensors(capsys):
     assert gpu.falco("cpu", "nano", 2, steps=1) > 0
-    assert gpu.split_half("cpu", 28, 30) > 0
+    assert gpu.split_half("cpu", 28, 120) > 0
     assert capsys.readouterr().out.count("A step: 0 launches") == 2

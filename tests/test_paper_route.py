@@ -32,7 +32,8 @@ def field(sky):
         yield server
 
 
-@pytest.mark.parametrize("goes_on", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("goes_on", [False, True])
 def test_each_fault_stops_the_run_by_name_or_is_survived(field, tmp_path, goes_on):
     clean, rough = (Checkout(tmp_path / name, field.config | SMALL) for name in ("clean", "rough"))
     clean.snakemake(ZTF, STARS, **PAPER)

@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ import pytest
 from helpers import ROOT, Folder, read_cache, vectors
 
 import twinlight
-from twinlight.api.catalogue import open_catalogue
-from twinlight.api.explorer import analyse_star
+from twinlight.api.explore.catalogue import open_catalogue
+from twinlight.api.explore.star import space_answer
 from twinlight.api.source import Source
 from twinlight.archives.connect import Archives
 from twinlight.archives.mast import Mast
@@ -52,20 +53,22 @@ def test_heads_answer_as_they_did(old):
     alone = twinlight.classify(pd.read_parquet(old / "run/embeddings.parquet"), old / "run")
     pd.testing.assert_frame_equal(alone[then.columns], then, check_dtype=False, atol=2e-3)
     assert alone["flags"].str.startswith("not_measured").all()
-    now = analyse_star(twinlight.load(old / "falco"), twinlight.read(old / "kepler_star.parquet"))
+    star = twinlight.read(old / "kepler_star.parquet")
+    now = space_answer(twinlight.load(old / "falco"), star, None)
     then = json.loads((old / "falco_answer.json").read_text())
     assert now["logg"] == pytest.approx(then["logg"], abs=0.011)
-    assert now["probabilities"] == pytest.approx(then["probabilities"], abs=1e-3)
+    assert now["probabilities"] == pytest.approx(then["probabilities"] | {"constant": 0}, abs=1e-3)
 
 
 def test_a_runs_curves_and_labels_open_in_the_app(old, monkeypatch):
     cached = read_cache(old / "run/results/stars/curves").to_frame()
     pd.testing.assert_frame_equal(cached, twinlight.read(old / "stars.parquet").to_frame())
     spots = lambda table: pd.DataFrame({"x": np.zeros(len(table)), "y": 0.0})  # noqa: E731
-    monkeypatch.setattr("twinlight.api.catalogue._positions", spots)  # a UMAP compiles for long
-    catalogue = open_catalogue(Source(old / "run"), old / "scratch")
-    assert set(catalogue.sources["class"]) == {"RRab", "EA", "LPV"}
-    assert catalogue.curves("sim0000003").bands == ["g", "r"]
+    monkeypatch.setattr("twinlight.api.explore.catalogue._positions", spots)  # a UMAP is slow
+    with ExitStack() as stack:
+        catalogue = open_catalogue(Source(old / "run"), stack)
+        assert set(catalogue.sources["class"]) == {"RRab", "EA", "LPV"}
+        assert catalogue.curves.get("sim0000003").bands == ["g", "r"]
 
 
 def test_a_download_is_not_asked_for_again(old, monkeypatch):

@@ -96,6 +96,7 @@ def test_the_target_makes_a_model_and_one_without_each_survey(surveys, tmp_path)
     assert "observe_surveys" in project.planned("sky", changes={"bundle.pairs": 3})
 
 
+@pytest.mark.slow
 def test_a_run_from_sky_learns_the_users_classes(stars):
     labels = pd.read_csv(stars / "labels.csv")
     labels.assign(**{"class": "my " + labels["class"]}).to_csv(stars / "labels.csv", index=False)

@@ -33,7 +33,7 @@ def test_the_tutorial_goes_from_a_folder_to_a_vetted_catalogue(tmp_path):
     run(*vet, cwd=tmp_path)
     vetted = Table.read(tmp_path / "vetted.fits", character_as_bytes=False).to_pandas("source_id")
     assert vetted["class"][[first, second]].to_list() == ["DSCT", "unknown"]
-    assert vetted["verdict"].notna().sum() == 2
+    assert (vetted["verdict"] != "").sum() == 2
     assert len(mapped["ids"]) > 400
     assert {"class", "predicted_class", "period"} <= set(mapped["colours"])
     assert [own["band"] for own in source["plots"]["bands"]] == ["g", "r"]

@@ -86,6 +86,7 @@ def test_a_misspelt_key_stops_the_run_before_any_job(project):
     assert "Job stats" not in output and "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_going_to_another_dataset_and_back_retrains_nothing(project):
     before = (project.folder / TABLE).read_text()
     other = {"dataset": "other", "datasets.other.simulate": {"sources": 100, "median_points": 100}}
